@@ -1,0 +1,1 @@
+clsched_layer(array SOURCES array.c dtype.c layout.c USES clsched_base)

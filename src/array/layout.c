@@ -1,0 +1,81 @@
+#include "array/layout.h"
+
+#include "base/util.h"
+
+#include <stdio.h>
+#include <string.h>
+
+struct layout layout_plain(enum dtype dtype, int rank, const size_t *shape)
+{
+    struct layout layout = {.dtype = dtype, .rank = rank};
+    memcpy(layout.shape, shape, (size_t)rank * sizeof *shape);
+    if (rank <= 3)
+        memcpy(layout.axes, &"zyx"[3 - rank], (size_t)rank);
+    return layout;
+}
+
+static size_t product(const size_t *shape, int rank)
+{
+    size_t count = 1;
+    for (int axis = 0; axis < rank; axis++)
+        count = saturating_multiply(count, shape[axis]);
+    return count;
+}
+
+size_t layout_count(const struct layout *layout)
+{
+    return product(layout->shape, layout->rank);
+}
+
+size_t layout_bytes(const struct layout *layout)
+{
+    return saturating_multiply(layout_count(layout), DTYPES[layout->dtype].size);
+}
+
+size_t region_count(const struct layout *layout, const struct region *region)
+{
+    return product(region->shape, layout->rank);
+}
+
+int layout_axis(const struct layout *layout, char letter)
+{
+    const char *found = strchr(layout->axes, letter);
+    return found ? (int)(found - layout->axes) : -1;
+}
+
+size_t layout_length(const struct layout *layout, char letter)
+{
+    int axis = layout_axis(layout, letter);
+    return axis < 0 ? 1 : layout->shape[axis];
+}
+
+struct region layout_whole(const struct layout *layout)
+{
+    struct region region = {0};
+    memcpy(region.shape, layout->shape, sizeof region.shape);
+    return region;
+}
+
+struct layout_text layout_text(const struct layout *layout)
+{
+    struct layout_text result;
+    char *next = result.text;
+    for (int axis = 0; axis < layout->rank; axis++)
+        next += sprintf(next, "%s%zu", axis ? "x" : "", layout->shape[axis]);
+    sprintf(next, " %s", DTYPES[layout->dtype].name);
+    return result;
+}
+
+struct layout_text layout_position_text(const struct layout *layout, size_t index)
+{
+    struct layout_text result = {""};
+    char *next = result.text;
+    for (int axis = 0; axis < layout->rank; axis++) {
+        size_t stride = product(layout->shape + axis + 1, layout->rank - axis - 1);
+        next += sprintf(next, "%s", axis ? ", " : "");
+        if (*layout->axes)
+            next += sprintf(next, "%c=", layout->axes[axis]);
+        next += sprintf(next, "%zu", index / stride % layout->shape[axis]);
+    }
+    return result;
+}

@@ -1,0 +1,45 @@
+/* What an array is, apart from its values. Elements are in C order: the last axis is contiguous. */
+#ifndef ARRAY_LAYOUT_H
+#define ARRAY_LAYOUT_H
+
+#include "array/dtype.h"
+
+enum { MAX_RANK = 5 };
+
+struct layout {
+    enum dtype dtype;
+    int rank; /* 1 to MAX_RANK */
+    size_t shape[MAX_RANK];
+    char axes[MAX_RANK + 1];  /* a letter for each axis, in the order of "tczyx"; "" if they are unnamed */
+    double voxel[3];          /* z, y, x, in micrometres; 0 where unknown */
+    const char *const *names; /* static names for the elements of a record such as `stats`, else NULL */
+};
+
+struct region {
+    size_t start[MAX_RANK], shape[MAX_RANK];
+};
+
+/* Names up to three axes as the last of "zyx". More stay unnamed. */
+struct layout layout_plain(enum dtype dtype, int rank, const size_t *shape);
+
+/* These stop at SIZE_MAX instead of overflowing. */
+size_t layout_count(const struct layout *layout);
+size_t layout_bytes(const struct layout *layout);
+size_t region_count(const struct layout *layout, const struct region *region);
+
+/* The index of the axis with this letter, or -1. */
+int layout_axis(const struct layout *layout, char letter);
+
+/* The length of the axis with this letter, or 1 if it is absent. */
+size_t layout_length(const struct layout *layout, char letter);
+
+struct region layout_whole(const struct layout *layout);
+
+/* For messages, returned by value: "32x64x64 uint16", and "z=3, y=10, x=7" for a flat index. */
+struct layout_text {
+    char text[160];
+};
+struct layout_text layout_text(const struct layout *layout);
+struct layout_text layout_position_text(const struct layout *layout, size_t index);
+
+#endif

@@ -1,0 +1,1 @@
+clsched_layer(base SOURCES cache.c error.c file.c host.c table.c text.c vec.c USES m)

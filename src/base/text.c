@@ -1,0 +1,59 @@
+#include "base/text.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+static const char UNITS[] = "KMGTPE";
+
+locale_t text_locale(void)
+{
+    /* glibc and musl return a static object for "C", so this neither fails nor leaks. */
+    return newlocale(LC_ALL_MASK, "C", (locale_t)0);
+}
+
+char *text_format(const char *format, ...)
+{
+    char *text;
+    locale_t previous = uselocale(text_locale());
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    uselocale(previous);
+    return length < 0 ? NULL : text;
+}
+
+struct error *size_parse(const char *text, size_t *bytes)
+{
+    char *rest;
+    double value = strtod_l(text, &rest, text_locale());
+    rest += strspn(rest, " ");
+    const char *unit = *rest ? strchr(UNITS, toupper_l((unsigned char)*rest, text_locale())) : NULL;
+    if (unit) {
+        value = ldexp(value, 10 * (int)(unit - UNITS + 1));
+        rest++;
+    }
+    bool ends = !*rest || strcasecmp(rest, "B") == 0 || (unit && strcasecmp(rest, "iB") == 0);
+    if (!isdigit((unsigned char)*text) || !ends || value >= 0x1p63)
+        return error_new(CLSCHED_INVALID, "'%s' is not a size such as 512M or 8G", text);
+    *bytes = (size_t)value;
+    return NULL;
+}
+
+struct size_text size_text(size_t bytes)
+{
+    struct size_text result;
+    if (bytes < 1024) {
+        snprintf(result.text, sizeof result.text, "%zu bytes", bytes);
+        return result;
+    }
+    int unit = (63 - __builtin_clzll(bytes)) / 10;
+    locale_t previous = uselocale(text_locale());
+    snprintf(result.text, sizeof result.text, "%.4g %ciB", ldexp((double)bytes, -10 * unit), UNITS[unit - 1]);
+    uselocale(previous);
+    return result;
+}

@@ -1,0 +1,24 @@
+/* Formatting and parsing that do not depend on the application's locale. */
+#ifndef BASE_TEXT_H
+#define BASE_TEXT_H
+
+#include "base/error.h"
+
+#include <locale.h>
+
+/* A string for the caller to free, or NULL when there is no memory. Numbers use a decimal point. */
+PRINTF_LIKE(1) char *text_format(const char *format, ...);
+
+/* The "C" locale, for uselocale and strtod_l. */
+locale_t text_locale(void);
+
+/* Parses a size such as "4096", "512M", "1.5G" or "8GiB", in powers of 1024. */
+struct error *size_parse(const char *text, size_t *bytes);
+
+/* Returned by value, so that size_text(n).text can be an argument of printf: "1.5 GiB". */
+struct size_text {
+    char text[24];
+};
+struct size_text size_text(size_t bytes);
+
+#endif

@@ -1,0 +1,1 @@
+clsched_test(base SOURCES test_base.c)
