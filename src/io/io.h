@@ -1,0 +1,73 @@
+/* Image files, read and written by regions. The extension picks the format: see io/formats.c. Every message
+ * starts with the file's path. A region's elements are in C order and in the machine's byte order. */
+#ifndef IO_IO_H
+#define IO_IO_H
+
+#include "array/layout.h"
+#include "base/error.h"
+
+/* ---- Names: these do not touch the file system, and ignore letter case ---- */
+
+/* IO_FOREIGN_IMAGE is an image in a format that io_open refuses, saying how to convert it. */
+enum io_entry { IO_IMAGE, IO_FOREIGN_IMAGE, IO_FOLDER, IO_OTHER };
+
+enum io_entry io_classify(const char *path, bool is_folder);
+
+/* The length of the name without its format's extension, such as ".npy" or ".ome.tif". */
+size_t io_stem_length(const char *file_name);
+
+/* ---- Reading ---- */
+
+/* Holds no file descriptor between calls, so any number may be open. Safe from several threads. */
+struct io_reader;
+
+struct io_description {
+    struct layout layout; /* axes of length 1 are left out */
+    size_t scratch;       /* the bytes of working memory that each io_read needs */
+    size_t least_part;    /* cutting a region into parts of fewer elements than this repeats work */
+};
+
+/* Reads the header, and checks that all the data lies inside the file. */
+struct error *io_open(const char *path, struct io_reader **reader);
+
+const struct io_description *io_describe(const struct io_reader *reader);
+
+/* `to` and `scratch` are aligned for the dtype. Fails if the file has changed since io_open. */
+struct error *io_read(const struct io_reader *reader, const struct region *region, void *to, void *scratch);
+
+/* NULL is ignored. */
+void io_close(struct io_reader *reader);
+
+/* ---- Writing ---- */
+
+/* For one thread at a time. Nothing appears under its path before io_commit. */
+struct io_writer;
+
+enum io_compression { IO_UNCOMPRESSED, IO_DEFLATE, IO_LZW, IO_ZSTD };
+
+/* In the order of the enum, and ending with NULL. */
+extern const char *const IO_COMPRESSIONS[];
+
+struct io_options {
+    enum io_compression compression;
+    bool overwrite;
+};
+
+/* Says why io_create would refuse, without touching the file system. `layout` is NULL if not yet known. */
+struct error *io_check_output(const char *path, const struct layout *layout,
+                              const struct io_options *options);
+
+struct error *io_create(const char *path, const struct layout *layout, const struct io_options *options,
+                        struct io_writer **writer);
+
+/* Each element is written once. Regions come in any order, except that in a compressed file each must be
+ * one run of the array that starts where the last ended. */
+struct error *io_write(struct io_writer *writer, const struct region *region, const void *from);
+
+/* Gives the whole file its name. Frees the writer, also on failure. */
+struct error *io_commit(struct io_writer *writer);
+
+/* Frees the writer and leaves no file. NULL is ignored. */
+void io_discard(struct io_writer *writer);
+
+#endif

@@ -1,0 +1,1 @@
+clsched_layer(ops SOURCES op.c table.c USES clsched_io)
