@@ -56,6 +56,64 @@ struct region layout_whole(const struct layout *layout)
     return region;
 }
 
+struct layout layout_without(const struct layout *layout, unsigned dropped)
+{
+    struct layout result = {.dtype = layout->dtype, .names = layout->names};
+    memcpy(result.voxel, layout->voxel, sizeof result.voxel);
+    for (int axis = 0; axis < layout->rank; axis++) {
+        if (dropped >> axis & 1 && (result.rank > 0 || axis < layout->rank - 1))
+            continue;
+        if (*layout->axes)
+            result.axes[result.rank] = layout->axes[axis];
+        result.shape[result.rank++] = layout->shape[axis];
+    }
+    return result;
+}
+
+struct layout layout_squeezed(const struct layout *layout)
+{
+    unsigned dropped = 0;
+    for (int axis = 0; axis < layout->rank; axis++)
+        if (layout->shape[axis] == 1)
+            dropped |= 1U << axis;
+    return layout_without(layout, dropped);
+}
+
+size_t region_index(const struct layout *layout, const struct region *region, size_t element)
+{
+    size_t index = 0, stride = 1;
+    for (int axis = layout->rank - 1; axis >= 0; axis--) {
+        index += (region->start[axis] + element % region->shape[axis]) * stride;
+        element /= region->shape[axis];
+        stride *= layout->shape[axis];
+    }
+    return index;
+}
+
+size_t region_run(const struct layout *layout, const struct region *region)
+{
+    int axis = layout->rank - 1;
+    while (axis > 0 && region->shape[axis] == layout->shape[axis])
+        axis--;
+    return product(region->shape + axis, layout->rank - axis);
+}
+
+struct region region_part(const struct layout *layout, const struct region *region, size_t first,
+                          size_t limit)
+{
+    struct region part = *region;
+    bool whole = true; /* whether the part spans all the axes after this one */
+    for (int axis = layout->rank - 1; axis >= 0; axis--) {
+        size_t length = region->shape[axis], at = first % length;
+        part.start[axis] += at;
+        part.shape[axis] = whole ? MIN(length - at, limit) : 1;
+        whole = whole && part.shape[axis] == length;
+        first /= length;
+        limit /= length;
+    }
+    return part;
+}
+
 struct layout_text layout_text(const struct layout *layout)
 {
     struct layout_text result;

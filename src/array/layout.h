@@ -35,6 +35,22 @@ size_t layout_length(const struct layout *layout, char letter);
 
 struct region layout_whole(const struct layout *layout);
 
+/* Leaves out the axes whose bits are set in `dropped`, though never all: the last one then stays. */
+struct layout layout_without(const struct layout *layout, unsigned dropped);
+
+/* Leaves out the axes of length 1, likewise. */
+struct layout layout_squeezed(const struct layout *layout);
+
+/* The flat index in the array of the region's element number `element`. */
+size_t region_index(const struct layout *layout, const struct region *region, size_t element);
+
+/* A region lies in its array as runs of this many adjacent elements. */
+size_t region_run(const struct layout *layout, const struct region *region);
+
+/* The largest box that holds the region's elements from number `first` on, and at most `limit` >= 1. */
+struct region region_part(const struct layout *layout, const struct region *region, size_t first,
+                          size_t limit);
+
 /* For messages, returned by value: "32x64x64 uint16", and "z=3, y=10, x=7" for a flat index. */
 struct layout_text {
     char text[160];

@@ -1,0 +1,168 @@
+/* What all formats share: descriptors, bounds, commits, and the path in each message. */
+#include "io/format.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+const char *const IO_COMPRESSIONS[] = {"none", "deflate", "lzw", "zstd", NULL};
+
+/* The caller closes a `*fd` that is not negative, also on failure. */
+static struct error *open_file(const char *path, int *fd, struct stat *status)
+{
+    /* Without O_NONBLOCK, a named pipe would hang here instead of being refused. */
+    *fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (*fd < 0 || fstat(*fd, status) != 0)
+        return error_from_errno("cannot open");
+    if (!S_ISREG(status->st_mode) && !S_ISDIR(status->st_mode))
+        return error_new(CLSCHED_IO, "not a regular file");
+    return NULL;
+}
+
+static bool same_contents(const struct stat *a, const struct stat *b)
+{
+    return a->st_size == b->st_size && a->st_mtim.tv_sec == b->st_mtim.tv_sec &&
+           a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
+}
+
+static struct error *check_region(const struct layout *layout, const struct region *region)
+{
+    for (int axis = 0; axis < layout->rank; axis++) {
+        size_t length = layout->shape[axis], start = region->start[axis];
+        if (start >= length || region->shape[axis] == 0 || region->shape[axis] > length - start)
+            return error_new(CLSCHED_INVALID, "the region is empty, or reaches outside the %s array",
+                             layout_text(layout).text);
+    }
+    return NULL;
+}
+
+struct error *io_open(const char *path, struct io_reader **reader)
+{
+    *reader = NULL;
+    struct io_reader *made = calloc(1, sizeof *made);
+    if (!made || !(made->path = strdup(path))) {
+        free(made);
+        return error_no_memory();
+    }
+    int fd;
+    struct error *error = open_file(path, &fd, &made->status);
+    if (!error)
+        error = format_for_reading(path, S_ISDIR(made->status.st_mode), &made->format);
+    if (!error)
+        error = made->format->open(made, fd);
+    if (fd >= 0)
+        close(fd);
+    if (error)
+        io_close(made);
+    else
+        *reader = made;
+    return error_wrap(error, "%s", path);
+}
+
+const struct io_description *io_describe(const struct io_reader *reader)
+{
+    return &reader->description;
+}
+
+struct error *io_read(const struct io_reader *reader, const struct region *region, void *to, void *scratch)
+{
+    int fd = -1;
+    struct stat status = {0};
+    struct error *error = check_region(&reader->description.layout, region);
+    if (!error)
+        error = open_file(reader->path, &fd, &status);
+    if (!error && !same_contents(&status, &reader->status))
+        error =
+            error_new(CLSCHED_IO, "the file changed after its header was read; is it still being written?");
+    if (!error)
+        error = reader->format->read(reader, fd, region, to, scratch);
+    if (fd >= 0)
+        close(fd);
+    return error_wrap(error, "%s", reader->path);
+}
+
+void io_close(struct io_reader *reader)
+{
+    if (!reader)
+        return;
+    if (reader->state)
+        reader->format->close(reader->state);
+    free(reader->path);
+    free(reader);
+}
+
+static struct error *choose_format(const char *path, const struct layout *layout,
+                                   const struct io_options *options, const struct format **format)
+{
+    struct error *error = format_for_writing(path, format);
+    return error_wrap(error ? error : (*format)->check(layout, options), "%s", path);
+}
+
+struct error *io_check_output(const char *path, const struct layout *layout, const struct io_options *options)
+{
+    const struct format *format;
+    return choose_format(path, layout, options, &format);
+}
+
+struct error *io_create(const char *path, const struct layout *layout, const struct io_options *options,
+                        struct io_writer **writer)
+{
+    *writer = NULL;
+    struct io_writer *made = malloc(sizeof *made);
+    if (!made)
+        return error_no_memory();
+    *made = (struct io_writer){.layout = *layout, .options = *options};
+    struct error *error = choose_format(path, layout, options, &made->format);
+    if (!error)
+        error = output_open(&made->output, path, options->overwrite);
+    if (!error)
+        error = error_wrap(made->format->create(made), "%s", path);
+    if (error)
+        io_discard(made);
+    else
+        *writer = made;
+    return error;
+}
+
+struct error *io_write(struct io_writer *writer, const struct region *region, const void *from)
+{
+    struct error *error = check_region(&writer->layout, region);
+    if (!error)
+        error = writer->format->write(writer, region, from);
+    if (!error)
+        writer->written += region_count(&writer->layout, region);
+    return error_wrap(error, "%s", writer->output.path);
+}
+
+static void release_state(struct io_writer *writer)
+{
+    if (writer->state)
+        writer->format->release(writer->state);
+    writer->state = NULL;
+}
+
+struct error *io_commit(struct io_writer *writer)
+{
+    struct error *error = NULL;
+    size_t count = layout_count(&writer->layout);
+    if (writer->written != count)
+        error = error_new(CLSCHED_INVALID, "%zu of %zu elements were written", writer->written, count);
+    else if (writer->format->finish)
+        error = writer->format->finish(writer);
+    error = error_wrap(error, "%s", writer->output.path);
+    release_state(writer);
+    if (!error)
+        error = output_commit(&writer->output);
+    io_discard(writer);
+    return error;
+}
+
+void io_discard(struct io_writer *writer)
+{
+    if (!writer)
+        return;
+    release_state(writer);
+    output_discard(&writer->output);
+    free(writer);
+}

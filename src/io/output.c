@@ -1,0 +1,140 @@
+#include "io/output.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static struct error *already_exists(void)
+{
+    return error_new(CLSCHED_IO, "already exists; use --overwrite to replace it");
+}
+
+/* With its final slash. */
+static int folder_length(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? (int)(slash - path + 1) : 0;
+}
+
+/* A file with no name leaves nothing behind even after a kill, but naming it later takes /proc. */
+static int open_unnamed(const char *path)
+{
+    char *folder = text_format("%.*s.", folder_length(path), path);
+    bool possible = folder && access("/proc/self/fd", F_OK) == 0;
+    int fd = possible ? open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666) : -1;
+    free(folder);
+    return fd;
+}
+
+/* Links the unnamed file under a hidden name, or creates a file there if none is open. The name is random
+ * because several machines may write into one folder. */
+static struct error *take_hidden_name(struct output *output)
+{
+    unsigned long long noise;
+    if (getentropy(&noise, sizeof noise) != 0)
+        return error_from_errno("cannot choose a temporary name");
+    char *name = text_format("%.*s.clsched-%016llx.tmp", folder_length(output->path), output->path, noise);
+    if (!name)
+        return error_no_memory();
+    int result;
+    if (output->fd >= 0) {
+        char handle[32];
+        snprintf(handle, sizeof handle, "/proc/self/fd/%d", output->fd);
+        result = linkat(AT_FDCWD, handle, AT_FDCWD, name, AT_SYMLINK_FOLLOW);
+    } else {
+        result = output->fd = open(name, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
+    }
+    struct error *error = result < 0 ? error_from_errno("cannot create") : NULL;
+    if (error)
+        free(name);
+    else
+        output->temporary = name;
+    return error;
+}
+
+static struct error *check_target(const char *path, bool overwrite)
+{
+    struct stat status;
+    if (lstat(path, &status) != 0)
+        return errno == ENOENT ? NULL : error_from_errno("cannot create");
+    if (!S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode))
+        return error_new(CLSCHED_IO, "exists and is not a regular file; choose another name");
+    return overwrite ? NULL : already_exists();
+}
+
+struct error *output_open(struct output *output, const char *path, bool overwrite)
+{
+    *output = (struct output){.path = strdup(path), .fd = -1, .overwrite = overwrite};
+    struct error *error = output->path ? file_make_parents(path) : error_no_memory();
+    if (!error)
+        error = check_target(path, overwrite);
+    if (!error && (output->fd = open_unnamed(path)) < 0)
+        error = take_hidden_name(output);
+    if (error)
+        output_discard(output);
+    return error_wrap(error, "%s", path);
+}
+
+struct error *output_append(struct output *output, const void *bytes, size_t size)
+{
+    struct error *error = file_write_at(output->fd, bytes, size, output->appended);
+    output->appended += size;
+    return error_wrap(error, "%s", output->path);
+}
+
+/* Returns 0, or -1 with errno set. NFS lacks the first way, and some FUSE mounts the second as well. */
+static int rename_without_replacing(const char *from, const char *to)
+{
+    int result = renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE);
+    if (result == 0 || errno == EEXIST)
+        return result;
+    if (link(from, to) == 0) {
+        unlink(from);
+        return 0;
+    }
+    if (errno != EEXIST && access(to, F_OK) != 0)
+        return rename(from, to);
+    errno = EEXIST;
+    return -1;
+}
+
+static struct error *publish(struct output *output)
+{
+    /* Network file systems report a full disk only here. */
+    int closed = close(output->fd);
+    output->fd = -1;
+    if (closed != 0)
+        return error_from_errno("cannot write");
+    if ((output->overwrite ? rename : rename_without_replacing)(output->temporary, output->path) != 0)
+        return errno == EEXIST ? already_exists() : error_from_errno("cannot give the file its name");
+    free(output->temporary);
+    output->temporary = NULL;
+    return NULL;
+}
+
+struct error *output_commit(struct output *output)
+{
+    struct error *error = output->temporary ? NULL : take_hidden_name(output);
+    error = error_wrap(error ? error : publish(output), "%s", output->path);
+    output_discard(output);
+    return error;
+}
+
+void output_discard(struct output *output)
+{
+    if (output->path && output->fd >= 0)
+        close(output->fd);
+    if (output->temporary)
+        unlink(output->temporary);
+    free(output->temporary);
+    free(output->path);
+    *output = (struct output){0};
+}
