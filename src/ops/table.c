@@ -2,7 +2,10 @@
 
 #include <string.h>
 
-const struct op *const OPS[] = {NULL};
+extern const struct op OP_READ, OP_WRITE, OP_FILL, OP_MAP, OP_STATS, OP_CSV, OP_PSF, OP_PREVIEW;
+
+const struct op *const OPS[] = {&OP_READ, &OP_WRITE, &OP_FILL,    &OP_MAP, &OP_STATS,
+                                &OP_CSV,  &OP_PSF,   &OP_PREVIEW, NULL};
 
 const struct op *op_find(const char *name)
 {

@@ -1,0 +1,143 @@
+/* What the kernels of `map` are made from. src/ops/map_kernel.c puts its settings before this text, and the
+ * kernel after it:
+ *
+ *   SCALAR         float or double, in which everything is computed
+ *   RESULT         the type of the result's elements
+ *   LEAST, BEYOND  only for an integer RESULT, which holds LEAST <= n < BEYOND
+ *   OUTER          how many axes select a row; 0 unless an input is broadcast
+ *   ALIGNED        whether every row starts at a multiple of four elements
+ *
+ * A work-item computes four adjacent elements of a row. That makes a GPU's loads wide enough to fill its
+ * memory bus, and gives a CPU vectors without relying on its compiler. */
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+#pragma OPENCL FP_CONTRACT OFF
+
+#define PASTE(a, b) a##b
+#define JOIN(a, b) PASTE(a, b)
+#define FOUR(type) JOIN(type, 4)
+#define CONVERT(type, x) JOIN(convert_, FOUR(type))(x)
+
+typedef FOUR(SCALAR) real;
+
+/* ---- The words of an expression. Their arguments are always plain variables. ---- */
+
+/* A device without doubles must not meet even a double literal. */
+#define LITERAL_float(x) x##f
+#define LITERAL_double(x) x
+#define NUMBER(x) ((real)JOIN(LITERAL_, SCALAR)(x))
+#define PI NUMBER(3.14159265358979323846)
+#define E NUMBER(2.71828182845904523536)
+
+#define TRUTH(condition) select((real)0, (real)1, condition)
+#define SELECT(otherwise, chosen, condition) select(otherwise, chosen, condition != 0)
+#define IS_NAN(x) TRUTH(isnan(x))
+#define IS_INF(x) TRUTH(isinf(x))
+#define IS_FINITE(x) TRUTH(isfinite(x))
+
+/* These keep a NaN, as NumPy's do. fmin and fmax drop it. */
+#define MINIMUM(a, b) select(b, a, a < b || isnan(a))
+#define MAXIMUM(a, b) select(b, a, a > b || isnan(a))
+#define CLAMP(x, low, high) MINIMUM(MAXIMUM(x, low), high)
+
+/* With a constant exponent, only one branch is left. */
+#define POWER(x, y) (all(y == 2) ? x * x : pow(x, y))
+
+#define BITWISE(a, operator, b) CONVERT(SCALAR, convert_long4_sat(a) operator convert_long4_sat(b))
+#define WRAP(type, x) CONVERT(SCALAR, CONVERT(type, convert_long4_sat(x)))
+#define TO_CHAR(x) WRAP(char, x)
+#define TO_UCHAR(x) WRAP(uchar, x)
+#define TO_SHORT(x) WRAP(short, x)
+#define TO_USHORT(x) WRAP(ushort, x)
+#define TO_UINT(x) WRAP(uint, x)
+#define TO_FLOAT(x) CONVERT(SCALAR, convert_float4(x))
+
+/* ---- Finding, loading and storing elements ---- */
+
+struct place {
+    ulong row, x;
+    ulong count; /* elements from here to the end of the row; 0 for a work-item beyond the last row */
+};
+
+struct place find_place(ulong rows, ulong length)
+{
+    ulong item = get_global_id(0), items_in_row = (length + 3) / 4;
+    struct place place;
+    place.row = OUTER ? item / items_in_row : 0;
+    place.x = (item - place.row * items_in_row) * 4;
+    place.count = place.row < rows && place.x < length ? length - place.x : 0;
+    return place;
+}
+
+/* The row of an input that has only the outer axes in `mask`. Axis 0 is the innermost of them. */
+ulong input_row(ulong row, uint mask, ulong n0, ulong n1, ulong n2, ulong n3)
+{
+    ulong result = 0, stride = 1;
+#define STEP(axis, n)                                                                                        \
+    if (axis < OUTER) {                                                                                      \
+        if (mask >> axis & 1) {                                                                              \
+            result += (axis + 1 < OUTER ? row % n : row) * stride;                                           \
+            stride *= n;                                                                                     \
+        }                                                                                                    \
+        row /= n;                                                                                            \
+    }
+    STEP(0, n0)
+    STEP(1, n1)
+    STEP(2, n2)
+    STEP(3, n3)
+    return result;
+}
+
+#if ALIGNED
+#define LOAD_FOUR(type, from) (*(global const FOUR(type) *)(from))
+#define STORE_FOUR(values, to) (*(global FOUR(RESULT) *)(to) = (values))
+#else
+#define LOAD_FOUR(type, from) vload4(0, from)
+#define STORE_FOUR(values, to) vstore4(values, 0, to)
+#endif
+
+/* Lanes beyond the end of the row repeat the first element. */
+#define LOAD(type, from, count)                                                                              \
+    CONVERT(SCALAR, count >= 4 ? LOAD_FOUR(type, from)                                                       \
+                               : (FOUR(type))((from)[0], (from)[count > 1], (from)[count > 2 ? 2 : 0], (from)[0]))
+
+void store(global RESULT *to, ulong count, real values)
+{
+#ifdef BEYOND
+    values = select(rint(values), (real)0, isnan(values));
+    FOUR(RESULT) results = JOIN(JOIN(convert_, FOUR(RESULT)), _sat)(values);
+#else
+    FOUR(RESULT) results = CONVERT(RESULT, values);
+#endif
+    if (count >= 4) {
+        STORE_FOUR(results, to);
+        return;
+    }
+    to[0] = results.s0;
+    if (count > 1)
+        to[1] = results.s1;
+    if (count > 2)
+        to[2] = results.s2;
+}
+
+#ifdef BEYOND
+/* `misfit` starts as 0, and ends as UINT_MAX less the index of the first value that does not fit. Atomics
+ * have 32 bits, so 1 stands for every index from UINT_MAX - 1 on. */
+void note_misfit(volatile global uint *misfit, ulong index, real values)
+{
+    real rounded = rint(values);
+    int4 fits = convert_int4(rounded >= LEAST && rounded < BEYOND);
+    if (all(fits))
+        return;
+    index += !fits.s0 ? 0 : !fits.s1 ? 1 : !fits.s2 ? 2 : 3;
+    uint mark = UINT_MAX - (uint)min(index, (ulong)UINT_MAX - 1);
+    if (*misfit < mark)
+        atomic_max(misfit, mark);
+}
+#endif
+
+/* Does nothing. As a task it makes the result depend on the verdict, without moving the result. */
+kernel void await_verdict(global RESULT *result, global const uint *misfit)
+{
+}

@@ -1,0 +1,116 @@
+#include "ops/convert.h"
+
+#include "base/text.h"
+#include "base/util.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { BLOCK = 1024 };
+
+struct integer_range integer_range(enum dtype dtype)
+{
+    bool is_signed = DTYPES[dtype].kind == 'i';
+    double beyond = ldexp(1, (int)DTYPES[dtype].size * 8 - is_signed);
+    return (struct integer_range){is_signed ? -beyond : 0, beyond};
+}
+
+static uint64_t largest_integer(enum dtype dtype)
+{
+    return UINT64_MAX >> (64 - DTYPES[dtype].size * 8 + (DTYPES[dtype].kind == 'i'));
+}
+
+static bool is_long(enum dtype dtype)
+{
+    return dtype == DTYPE_INT64 || dtype == DTYPE_UINT64;
+}
+
+/* Between int64 and uint64, where a double would lose bits. The top bit marks what the other cannot hold. */
+static size_t convert_longs(const uint64_t *from, enum dtype from_dtype, uint64_t *to, enum dtype to_dtype,
+                            size_t count, bool clip)
+{
+    for (size_t i = 0; i < count; i++) {
+        bool fits = from_dtype == to_dtype || from[i] <= INT64_MAX;
+        if (!fits && !clip)
+            return i;
+        to[i] = fits ? from[i] : to_dtype == DTYPE_INT64 ? INT64_MAX : 0;
+    }
+    return count;
+}
+
+/* Returns how many fit. With `clip` that is all, and `beyond` then stands for the largest integer, which a
+ * double may not hold. */
+static size_t round_into(struct integer_range range, double *values, size_t count, bool clip)
+{
+    for (size_t i = 0; i < count; i++) {
+        double value = rint(values[i]);
+        if (!(value >= range.least && value < range.beyond)) {
+            if (!clip)
+                return i;
+            value = isnan(value) ? 0 : value < range.least ? range.least : range.beyond;
+        }
+        values[i] = value;
+    }
+    return count;
+}
+
+static void store(const double *values, size_t count, enum dtype dtype, void *to, size_t first)
+{
+    /* No comparison with NaN holds, so floats pass unchanged. */
+    double beyond = DTYPES[dtype].kind == 'f' ? NAN : integer_range(dtype).beyond;
+    uint64_t largest = largest_integer(dtype);
+#define STORE(name, type)                                                                                    \
+    if (dtype == (name))                                                                                     \
+        for (size_t i = 0; i < count; i++)                                                                   \
+            ((type *)to)[first + i] = values[i] >= beyond ? (type)largest : (type)values[i];
+    DTYPE_EACH(STORE)
+#undef STORE
+}
+
+size_t convert_elements(enum dtype from_dtype, const void *from, enum dtype to_dtype, void *to, size_t count,
+                        bool clip)
+{
+    if (is_long(from_dtype) && is_long(to_dtype))
+        return convert_longs(from, from_dtype, to, to_dtype, count, clip);
+    double values[BLOCK];
+    for (size_t done = 0; done < count; done += BLOCK) {
+        size_t size = MIN(count - done, BLOCK), fit = size;
+        dtype_to_doubles(from_dtype, from, done, size, values);
+        if (DTYPES[to_dtype].kind != 'f')
+            fit = round_into(integer_range(to_dtype), values, size, clip);
+        store(values, fit, to_dtype, to, done);
+        if (fit < size)
+            return done + fit;
+    }
+    return count;
+}
+
+static struct element_text double_text(double value)
+{
+    struct element_text result = {"nan"};
+    locale_t previous = uselocale(text_locale());
+    for (int digits = 15; digits <= 17 && !isnan(value); digits++) {
+        snprintf(result.text, sizeof result.text, "%.*g", digits, value);
+        if (strtod(result.text, NULL) == value)
+            break;
+    }
+    uselocale(previous);
+    return result;
+}
+
+struct element_text element_text(enum dtype dtype, const void *elements, size_t index)
+{
+    struct element_text result;
+    if (dtype == DTYPE_INT64) {
+        snprintf(result.text, sizeof result.text, "%" PRId64, ((const int64_t *)elements)[index]);
+    } else if (dtype == DTYPE_UINT64) {
+        snprintf(result.text, sizeof result.text, "%" PRIu64, ((const uint64_t *)elements)[index]);
+    } else {
+        double value = 0;
+        dtype_to_doubles(dtype, elements, index, 1, &value);
+        result = double_text(value);
+    }
+    return result;
+}

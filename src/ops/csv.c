@@ -1,0 +1,190 @@
+/* Tasks only copy a pass's values. Its row is written when the pass settles, which is in loop order and
+ * tells whether the item succeeded. */
+#include "base/table.h"
+#include "base/util.h"
+#include "io/output.h"
+#include "ops/convert.h"
+#include "ops/tiles.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { PATH };
+
+static const struct param PARAMS[] = {
+    [PATH] = {"path", PARAM_OUTPUT_PATH, .required = true, .help = "the table; folders are created"},
+    {NULL},
+};
+
+/* A row waits outside the budget until it settles, so it must be small. */
+enum { MOST_COLUMNS = 1 << 16 };
+
+/* A pass's own state. */
+struct row {
+    struct layout layout;
+    void *values;
+};
+
+/* Shared by the passes. A path that names an outer loop's item makes one file after another. */
+struct sheet {
+    struct output output;
+    char *header;          /* of the open file */
+    struct table started;  /* the paths so far */
+    struct error *failure; /* a row was lost, so the file must not appear */
+};
+
+/* The field is `text` and then `suffix`, which needs no quoting. */
+static void put_text(FILE *line, const char *text, const char *suffix)
+{
+    bool quoted = strpbrk(text, ",\"\r\n");
+    fputs(quoted ? "\"" : "", line);
+    fputs(*text && strchr("=+-@\t\r", *text) ? "'" : "", line);
+    for (; *text; text++) {
+        if (*text == '"')
+            fputc('"', line);
+        fputc(*text, line);
+    }
+    fprintf(line, "%s%s", suffix, quoted ? "\"" : "");
+}
+
+static void put_header(FILE *line, const struct op_call *call, const struct row *row)
+{
+    fputs("item", line);
+    for (size_t i = 0; i < layout_count(&row->layout); i++) {
+        char suffix[24] = "";
+        if (!row->layout.names)
+            snprintf(suffix, sizeof suffix, "_%zu", i);
+        fputc(',', line);
+        put_text(line, row->layout.names ? row->layout.names[i] : call->input_ids[0], suffix);
+    }
+}
+
+static void put_values(FILE *line, const struct op_call *call, const struct row *row)
+{
+    put_text(line, call->item, "");
+    for (size_t i = 0; i < layout_count(&row->layout); i++)
+        fprintf(line, ",%s", element_text(row->layout.dtype, row->values, i).text);
+}
+
+/* For the caller to free. NULL when there is no memory. */
+static char *format_line(const struct op_call *call,
+                         void (*put)(FILE *line, const struct op_call *call, const struct row *row))
+{
+    char *text = NULL;
+    size_t size;
+    FILE *line = open_memstream(&text, &size);
+    if (!line)
+        return NULL;
+    put(line, call, call->own);
+    fputc('\n', line);
+    bool failed = ferror(line);
+    if (fclose(line) == 0 && !failed)
+        return text;
+    free(text);
+    return NULL;
+}
+
+static struct error *start_file(struct sheet *sheet, const char *path, bool overwrite, const char *header)
+{
+    if (table_get(&sheet->started, path, strlen(path)))
+        return error_new(CLSCHED_INVALID, "%s: its rows must come from consecutive passes", path);
+    struct error *error = sheet->output.path ? output_commit(&sheet->output) : NULL;
+    if (error)
+        return error;
+    free(sheet->header);
+    sheet->header = strdup(header);
+    if (!sheet->header || !table_put(&sheet->started, path, strlen(path), sheet))
+        return error_no_memory();
+    error = output_open(&sheet->output, path, overwrite);
+    return error ? error : output_append(&sheet->output, header, strlen(header));
+}
+
+static struct error *append_lines(struct sheet *sheet, const struct op_call *call, const char *header,
+                                  const char *values)
+{
+    const char *path = call->values[PATH].text;
+    if (!sheet->failure && (!sheet->output.path || strcmp(sheet->output.path, path) != 0))
+        sheet->failure = start_file(sheet, path, call->run->overwrite, header);
+    if (!sheet->failure && strcmp(sheet->header, header) != 0)
+        return error_new(CLSCHED_FAILED, "%s: this row is %s, which does not match the columns of the first",
+                         path, layout_text(&((struct row *)call->own)->layout).text);
+    if (!sheet->failure)
+        sheet->failure = output_append(&sheet->output, values, strlen(values));
+    return error_retain(sheet->failure);
+}
+
+static struct error *append_row(struct op_call *call)
+{
+    if (!*call->shared)
+        *call->shared = calloc(1, sizeof(struct sheet));
+    char *header = format_line(call, put_header), *values = format_line(call, put_values);
+    struct error *error = *call->shared && header && values
+                              ? append_lines(*call->shared, call, header, values)
+                              : error_no_memory();
+    free(header);
+    free(values);
+    return error;
+}
+
+static struct error *copy_tile(const struct tile *tile)
+{
+    struct row *row = tile->call->own;
+    size_t size = DTYPES[tile->layout.dtype].size, run = region_run(&tile->layout, &tile->region);
+    for (size_t i = 0; i < tile->count; i += run)
+        memcpy((char *)row->values + region_index(&tile->layout, &tile->region, i) * size,
+               (char *)tile->data + i * size, run * size);
+    return NULL;
+}
+
+static struct error *csv_submit(struct op_call *call)
+{
+    const struct layout *layout = &call->inputs[0]->layout;
+    if (layout_count(layout) > MOST_COLUMNS)
+        return error_new(CLSCHED_FAILED,
+                         "%s is more than the %d columns of a row; use `stats` first, or `write`",
+                         layout_text(layout).text, MOST_COLUMNS);
+    struct row *row = call->own = malloc(sizeof *row);
+    if (row)
+        *row = (struct row){*layout, malloc(layout_bytes(layout))};
+    if (!row || !row->values)
+        return error_no_memory();
+    return op_consume_tiles(call, call->inputs[0], &(struct tile_tasks){"csv", copy_tile});
+}
+
+static struct error *csv_settle(struct op_call *call, bool succeeded)
+{
+    struct row *row = call->own;
+    if (!row)
+        return NULL;
+    struct error *error = succeeded ? append_row(call) : NULL;
+    free(row->values);
+    free(row);
+    call->own = NULL;
+    return error;
+}
+
+static struct error *csv_finish(void *shared, bool keep)
+{
+    struct sheet *sheet = shared;
+    struct error *error = sheet->failure;
+    if (keep && !error && sheet->output.path)
+        error = output_commit(&sheet->output);
+    output_discard(&sheet->output);
+    table_clear(&sheet->started, NULL);
+    free(sheet->header);
+    free(sheet);
+    return error;
+}
+
+const struct op OP_CSV = {
+    .name = "csv",
+    .help = "Writes a table with one row for each pass of the loop, in loop order.",
+    .params = PARAMS,
+    .least_inputs = 1,
+    .most_inputs = 1,
+    .gathers = true,
+    .submit = csv_submit,
+    .settle = csv_settle,
+    .finish = csv_finish,
+};

@@ -1,0 +1,92 @@
+#include "base/util.h"
+#include "ops/convert.h"
+#include "ops/tiles.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { SHAPE, DTYPE, VALUE };
+
+static const struct param PARAMS[] = {
+    [SHAPE] = {"shape", PARAM_INTEGERS, .required = true, .least = 1, .most = 1e15,
+               .help = "the length of each axis; the last is x"},
+    [DTYPE] = {"dtype", PARAM_DTYPE, .fallback = "float32", .help = "the type of the elements"},
+    [VALUE] = {"value", PARAM_NUMBER, .fallback = "0", .help = "the value of every element"},
+    {NULL},
+};
+
+union element {
+#define MEMBER(name, type) type as_##type;
+    DTYPE_EACH(MEMBER)
+#undef MEMBER
+};
+
+/* Returns false if the value does not fit. An integer is taken from the text, where all its bits are. */
+static bool element_of(const struct value *values, union element *element)
+{
+    enum dtype dtype = (enum dtype)values[DTYPE].integer;
+    const char *text = values[VALUE].text;
+    bool negative = *text == '-';
+    char *end;
+    errno = 0;
+    uint64_t bits = negative ? (uint64_t)strtoll(text, &end, 10) : strtoull(text, &end, 10);
+    *element = (union element){.as_uint64_t = 0};
+    if (*end || errno)
+        return convert_elements(DTYPE_FLOAT64, &values[VALUE].number, dtype, element, 1, false);
+    return convert_elements(negative ? DTYPE_INT64 : DTYPE_UINT64, &bits, dtype, element, 1, false);
+}
+
+static struct error *fill_check(const struct op_call *call, int *param)
+{
+    union element element;
+    *param = VALUE;
+    if (element_of(call->values, &element))
+        return NULL;
+    return error_new(CLSCHED_INVALID, "the value %s does not fit %s", call->values[VALUE].text,
+                     DTYPES[call->values[DTYPE].integer].name);
+}
+
+static struct error *fill_describe(struct op_call *call, struct layout *result)
+{
+    const struct value *given = &call->values[SHAPE];
+    size_t shape[MAX_RANK];
+    for (int axis = 0; axis < given->count; axis++)
+        shape[axis] = (size_t)given->integers[axis];
+    *result = layout_plain((enum dtype)call->values[DTYPE].integer, given->count, shape);
+    if (layout_bytes(result) == SIZE_MAX)
+        return error_new(CLSCHED_INVALID, "%s is too large for any machine", layout_text(result).text);
+    return NULL;
+}
+
+static struct error *fill_tile(const struct tile *tile)
+{
+    union element element;
+    element_of(tile->call->values, &element);
+#define FILL(name, type)                                                                                     \
+    if (tile->layout.dtype == (name))                                                                        \
+        for (size_t i = 0, count = tile->count; i < count; i++)                                              \
+            ((type *)tile->data)[i] = element.as_##type;
+    DTYPE_EACH(FILL)
+#undef FILL
+    return NULL;
+}
+
+static struct error *fill_submit(struct op_call *call)
+{
+    union element element;
+    element_of(call->values, &element);
+    /* A new array is zeros already, and those take no memory and no upload. */
+    if (element.as_uint64_t == 0)
+        return NULL;
+    return op_produce_tiles(call, &(struct tile_tasks){"fill", fill_tile});
+}
+
+const struct op OP_FILL = {
+    .name = "fill",
+    .help = "Makes a constant array.",
+    .params = PARAMS,
+    .check = fill_check,
+    .describe = fill_describe,
+    .submit = fill_submit,
+};

@@ -1,0 +1,32 @@
+/* The source of a kernel that computes an expression for each element. It depends on dtypes and on which
+ * axes are broadcast, but not on lengths, so that a folder of images of any sizes compiles it once. */
+#ifndef OPS_MAP_KERNEL_H
+#define OPS_MAP_KERNEL_H
+
+#include "array/layout.h"
+#include "base/error.h"
+
+enum { MAP_MOST_INPUTS = 16, MAP_MOST_OUTER = MAX_RANK - 1, MAP_ELEMENTS_PER_ITEM = 4 };
+
+/* The result is seen as rows: an input has either all the axes within a row, or none of them. */
+struct map_kernel {
+    const char *expression;
+    enum dtype computed, result;
+    bool checked; /* notes the first value that does not fit an integer result */
+    bool aligned; /* every row starts at a multiple of MAP_ELEMENTS_PER_ITEM */
+    int outer;    /* the number of axes that select a row */
+    int input_count;
+    const char *const *names;
+    struct {
+        enum dtype dtype;
+        bool has_rows;  /* else one element stands for a whole row */
+        unsigned outer; /* a bit for each outer axis that it has, from the innermost */
+    } inputs[MAP_MOST_INPUTS];
+};
+
+/* The caller frees `*source`. Its kernel "map" takes the result, a uint if `checked`, the inputs, and then
+ * as ulongs the number of rows, their length, and MAP_MOST_OUTER lengths of outer axes. Its kernel
+ * "await_verdict" takes the result and the uint. See cl/map.cl. */
+struct error *map_kernel_source(const struct map_kernel *kernel, char **source);
+
+#endif
