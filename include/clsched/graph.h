@@ -1,0 +1,89 @@
+/* Graph files from C: load, set parameters, check, run. In libclsched-ops.
+ *
+ * One thread at a time may use a graph, and callbacks are made on that thread. The first error sticks: every
+ * later call fails with it, so a program may check once, at clsched_graph_run. */
+#ifndef CLSCHED_GRAPH_H
+#define CLSCHED_GRAPH_H
+
+#include <clsched/clsched.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct clsched_graph clsched_graph;
+
+typedef enum {
+    CLSCHED_MESSAGE_NOTE,    /* such as the files that a `foreach` passed over */
+    CLSCHED_MESSAGE_REFUSAL, /* a wrong graph, parameter or output: nothing will run */
+    CLSCHED_MESSAGE_FAILURE, /* work that failed; its text may have several lines, such as a build log */
+} clsched_message_kind;
+
+/* Valid during the callback. File names appear as they are, with any control characters that they hold. */
+typedef struct {
+    clsched_message_kind kind;
+    const char *item; /* the path or step that failed, or NULL outside loops */
+    const char *text;
+    const char *excerpt; /* a line of the graph file and a line with a caret, or NULL */
+} clsched_message;
+
+/* An item is a pass of an outermost loop. A graph without loops is one item. */
+typedef struct {
+    uint64_t items, done, failed;
+    uint64_t skipped; /* left undone by a run that stopped; counted when it has ended */
+    const char *fft;  /* the static name of the FFT engine that was used, or NULL */
+} clsched_graph_totals;
+
+/* Zero is the default for every field. */
+typedef struct {
+    bool overwrite; /* replace outputs that exist */
+    bool fail_fast; /* give up the items after one that failed */
+
+    void (*message)(const clsched_message *message, void *user);
+
+    /* Called about ten times a second during a run. A non-zero return stops it: finished items are kept, and
+     * the others leave no output. */
+    int (*progress)(const clsched_graph_totals *totals, void *user);
+    void *user;
+} clsched_graph_options;
+
+#define CLSCHED_GRAPH_OPTIONS(...) (&(const clsched_graph_options){__VA_ARGS__})
+
+/* `name` is a built-in recipe, or else a file. `options` may be NULL. A graph that could not be read is still
+ * returned, and holds the error. NULL means that there was no memory even for that. */
+CLSCHED_API clsched_graph *clsched_graph_load(const char *name, const clsched_graph_options *options);
+
+/* Gives a parameter a value in place of its default; giving several makes a list. The text is taken as it is,
+ * and an empty one counts as not given. */
+CLSCHED_API int clsched_graph_set(clsched_graph *graph, const char *name, const char *value);
+
+/* Names a file that the caller will write, so that the check refuses it if the graph reads or writes it. */
+CLSCHED_API int clsched_graph_reserve(clsched_graph *graph, const char *path);
+
+/* Checks the tasks, lists all items, and refuses outputs that collide. It opens no image and needs no device.
+ * After it, the two calls above are errors. */
+CLSCHED_API int clsched_graph_check(clsched_graph *graph);
+
+/* Checks the graph if that is still to do, runs it, and ends with clsched_wait. A graph runs once. Returns 0,
+ * the status of the first failure, or CLSCHED_CANCELLED if `progress` stopped it. */
+CLSCHED_API int clsched_graph_run(clsched_graph *graph, clsched *s);
+
+CLSCHED_API clsched_graph_totals clsched_graph_get_totals(const clsched_graph *graph);
+
+/* The first error, or "", and the graph's text in UTF-8. Both are valid until the graph is freed. */
+CLSCHED_API const char *clsched_graph_error(const clsched_graph *graph);
+CLSCHED_API const char *clsched_graph_text(const clsched_graph *graph);
+
+/* NULL is ignored. */
+CLSCHED_API void clsched_graph_free(clsched_graph *graph);
+
+/* Text for people, which the caller frees, or NULL when there is no memory: a graph's opening comment and
+ * parameters; the built-in recipes; the ops and their parameters. */
+CLSCHED_API char *clsched_graph_help(const clsched_graph *graph);
+CLSCHED_API char *clsched_recipes_help(void);
+CLSCHED_API char *clsched_ops_help(void);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,31 @@
+/* Who reads and who writes each file of a run. A file that is written has no other claim on it. */
+#ifndef GRAPH_CLAIMS_H
+#define GRAPH_CLAIMS_H
+
+#include "base/table.h"
+#include "graph/identity.h"
+
+/* A zeroed one is empty. */
+struct claims {
+    struct table files;
+    char *first_existing; /* of the outputs that exist already */
+    size_t existing;
+};
+
+struct writer {
+    const char *label; /* for messages: "for a.tif" */
+
+    /* A task that gathers may claim its file again during the same pass of the block that owns it. */
+    const void *gatherer; /* NULL for any other writer */
+    uint64_t pass;
+};
+
+struct error *claim_input(struct claims *claims, const char *path);
+struct error *claim_output(struct claims *claims, const char *path, const struct writer *writer);
+
+/* Fails if any output claimed so far exists. */
+struct error *claims_all_new(const struct claims *claims);
+
+void claims_free(struct claims *claims);
+
+#endif

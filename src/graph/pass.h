@@ -1,0 +1,74 @@
+/* One pass of a block, or the one pass of the graph itself: takes its tasks through the hooks of their ops.
+ *
+ * Inner loops cut a pass into stretches of tasks. A stretch is opened, then submitted once its headers are
+ * known, and has ended when all its futures have. The pass is settled when its last stretch has ended. */
+#ifndef GRAPH_PASS_H
+#define GRAPH_PASS_H
+
+#include "base/list.h"
+#include "graph/passes.h"
+
+struct slot;
+
+struct stretch {
+    struct link link;
+    struct pass *pass;
+    size_t begin, end; /* steps; `end` is a loop's, or the count of the block */
+    bool submitted, cancelled;
+};
+
+struct pass {
+    struct pass *outer; /* outlives this one */
+    const struct block *block;
+    struct scope scope;
+    struct op_run *run;
+    struct slot *slots; /* one for each step */
+    void **shared;      /* one for each of the block's sharers */
+
+    size_t next_step;     /* where the next stretch begins */
+    struct passes passes; /* of the loop before `next_step` */
+    uint64_t next_pass;
+
+    bool failed;       /* one of its own tasks did */
+    bool inner_failed; /* a pass of an inner loop did */
+    bool dropped;      /* given up because of something else */
+    bool lacks_arrays; /* a stretch was left out, so the loops after it cannot run */
+
+    size_t stretch_count;
+    struct stretch stretches[]; /* room for all, so that a pass can always be brought to its end */
+};
+
+/* NULL when there is no memory. */
+struct pass *pass_new(struct pass *outer, const struct block *block, const struct scope *scope,
+                      struct op_run *run);
+
+/* The tasks from `next_step` up to the next loop. An empty last stretch if the pass failed or was dropped. */
+struct stretch *pass_next_stretch(struct pass *pass);
+
+static inline bool pass_is_abandoned(const struct pass *pass)
+{
+    return pass->failed || pass->dropped;
+}
+
+static inline bool stretch_is_last(const struct stretch *stretch)
+{
+    return stretch->end == stretch->pass->block->count;
+}
+
+/* Binds the values, and starts the tasks that open headers. */
+struct error *stretch_open(struct stretch *stretch);
+
+/* Describes every task, and submits them if all suit. */
+struct error *stretch_submit(struct stretch *stretch);
+
+/* Releases, in order, the futures that have ended, and keeps the first failure among them in `*error`.
+ * Returns a future that is worth waiting for, or NULL if all have ended. */
+clsched_future *stretch_poll(struct stretch *stretch, struct error **error);
+
+void stretch_cancel(struct stretch *stretch);
+
+/* For a pass whose futures have all ended. Tells its ops whether anything in it went wrong. */
+struct error *pass_settle(struct pass *pass);
+void pass_free(struct pass *pass);
+
+#endif

@@ -1,0 +1,70 @@
+#include "graph/program.h"
+
+#include <stdlib.h>
+
+void block_free(struct block *block)
+{
+    for (size_t i = 0; i < block->count; i++) {
+        struct task *task = &block->steps[i].task;
+        for (int param = 0; task->values && param < task->param_count; param++)
+            value_clear(&task->values[param]);
+        free(task->values);
+        free(task->arguments);
+        free(task->inputs.at);
+        free(task->input_ids.at);
+        block_free(&block->steps[i].loop.body);
+    }
+    free(block->steps);
+    free(block->sharers.at);
+}
+
+struct error *task_bind(const struct task *task, const struct scope *scope, struct value **values, int *param)
+{
+    *param = -1;
+    *values = task->varies ? calloc((size_t)task->param_count, sizeof **values) : task->values;
+    if (!*values)
+        return error_no_memory();
+    struct error *error = NULL;
+    for (int i = 0; task->varies && !error && i < task->param_count; i++) {
+        const struct argument *argument = &task->arguments[i];
+        *param = i;
+        if (argument->varies)
+            error = value_read(&(*values)[i], &task->op->params[i], argument->node,
+                               &(struct expansion){.scope = scope});
+        else
+            (*values)[i] = task->values[i];
+    }
+    return error;
+}
+
+void task_unbind(const struct task *task, struct value *values)
+{
+    if (!task->varies || !values)
+        return;
+    for (int i = 0; i < task->param_count; i++)
+        if (task->arguments[i].varies)
+            value_clear(&values[i]);
+    free(values);
+}
+
+struct position task_position(const struct step *step, int param)
+{
+    const struct task *task = &step->task;
+    const struct node *node = param >= 0 && param < task->param_count ? task->arguments[param].node : NULL;
+    return (node ? node : step->node)->start;
+}
+
+void task_check(const struct step *step, const struct value *values, struct reporter *reporter)
+{
+    const struct task *task = &step->task;
+    if (!task->op->check)
+        return;
+    struct op_call call = {.id = task->id,
+                           .item = "",
+                           .values = values,
+                           .input_count = (int)task->input_ids.count,
+                           .input_ids = task->input_ids.at};
+    int param = -1;
+    struct error *error = task->op->check(&call, &param);
+    report_at(reporter, task_position(step, param), error);
+}

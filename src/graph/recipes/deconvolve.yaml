@@ -1,0 +1,49 @@
+# Richardson-Lucy deconvolution of 2D or 3D images.
+# Writes OUTPUT/NAME.FORMAT for each image.
+clsched: 1
+params:
+  input:               # a file, a folder, a glob, or a list of these
+  psf:                 # the point spread function, with the voxel size of the images
+  output: deconvolved  # the folder for the results
+  iterations: 20       # more are sharper, and noisier
+  accelerate: false    # true: 20 iterations do the work of about 60
+  edge: open           # open: the object goes on beyond the image; periodic: it wraps around
+  background: 0        # a constant level in the images, such as the camera's offset
+  psf_background: 0    # subtracted from the PSF
+  centre: auto         # of the PSF: auto (its centroid) or middle
+  fft: auto            # the FFT engine: auto, vkfft or clfft
+  region: ""           # a crop to try settings on, as in NumPy: 0:32,100:356,100:356
+  channel: ""          # only this channel, counted from 0
+  axes: ""             # names for the images' axes, such as czyx
+  stack: false         # true: each folder of slices is one image
+  format: tif          # the extension of the results: tif or npy
+  dtype: ""            # of the results, such as uint16; float32 otherwise
+  clip: false          # true: clip the values that do not fit the dtype, instead of failing
+  compression: ""      # for TIFF: none, deflate, lzw or zstd
+tasks:
+  - {id: psf, op: read, path: "${psf}"}
+  - foreach: ${input}
+    stack: ${stack}
+    tasks:
+      - id: image
+        op: read
+        path: ${path}
+        region: ${region}
+        channel: ${channel}
+        axes: ${axes}
+      - id: sharp
+        op: deconvolve
+        in: [image, psf]
+        iterations: ${iterations}
+        accelerate: ${accelerate}
+        edge: ${edge}
+        background: ${background}
+        psf_background: ${psf_background}
+        centre: ${centre}
+        fft: ${fft}
+      - op: write
+        in: sharp
+        path: ${output}/${name}.${format}
+        dtype: ${dtype}
+        clip: ${clip}
+        compression: ${compression}

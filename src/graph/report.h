@@ -1,0 +1,29 @@
+/* Hands messages to the application, and keeps the first error. Every function consumes its error, and
+ * ignores NULL. */
+#ifndef GRAPH_REPORT_H
+#define GRAPH_REPORT_H
+
+#include "graph/source.h"
+
+#include <clsched/graph.h>
+
+struct reporter {
+    const clsched_graph_options *options;
+    const struct source *source;
+    struct error *first;
+    int refusals;
+};
+
+void report_note(const struct reporter *reporter, const char *text);
+void report_refusal(struct reporter *reporter, struct error *error);
+void report_at(struct reporter *reporter, struct position position, struct error *error);
+
+/* `item` may be NULL. */
+void report_failure(struct reporter *reporter, const char *item, struct error *error);
+
+/* Whether so much was refused that looking for more is of no use. */
+bool report_is_full(const struct reporter *reporter);
+
+#define INVALID(...) error_new(CLSCHED_INVALID, __VA_ARGS__)
+
+#endif
