@@ -114,7 +114,9 @@ static struct error *read_header(int fd, struct npy *npy, struct layout *layout)
         return damaged();
     npy->offset = at + length;
     char *header = calloc(length + 1, 1);
-    error = header ? file_read_at(fd, header, length, at) : error_no_memory();
+    if (!header)
+        return error_no_memory();
+    error = file_read_at(fd, header, length, at);
     if (!error)
         error = parse_header(header, npy, layout);
     free(header);
@@ -157,12 +159,13 @@ static void transpose(const struct layout *box, const struct region *part, const
 {
     size_t size = DTYPES[box->dtype].size, width = part->shape[box->rank - 1];
     size_t rows = region_count(box, part) / width;
+    size_t at[MAX_RANK] = {0};
     for (size_t row = 0; row < rows; row++) {
-        size_t source = 0, rest = row;
-        for (int axis = box->rank - 2; axis >= 0; axis--) {
-            source = source * part->shape[axis] + rest % part->shape[axis];
-            rest /= part->shape[axis];
-        }
+        size_t source = 0;
+        for (int axis = box->rank - 2; axis >= 0; axis--)
+            source = source * part->shape[axis] + at[axis];
+        for (int axis = box->rank - 2; axis >= 0 && ++at[axis] == part->shape[axis]; axis--)
+            at[axis] = 0;
         char *target = to + region_index(box, part, row * width) * size;
         for (size_t x = 0; x < width; x++)
             memcpy(target + x * size, from + (source + x * rows) * size, size);

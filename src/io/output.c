@@ -52,11 +52,12 @@ static struct error *take_hidden_name(struct output *output)
     } else {
         result = output->fd = open(name, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
     }
-    struct error *error = result < 0 ? error_from_errno("cannot create") : NULL;
-    if (error)
-        free(name);
-    else
+    if (result >= 0) {
         output->temporary = name;
+        return NULL;
+    }
+    struct error *error = error_from_errno("cannot create");
+    free(name);
     return error;
 }
 
@@ -123,7 +124,9 @@ static struct error *publish(struct output *output)
 struct error *output_commit(struct output *output)
 {
     struct error *error = output->temporary ? NULL : take_hidden_name(output);
-    error = error_wrap(error ? error : publish(output), "%s", output->path);
+    if (output->temporary)
+        error = publish(output);
+    error = error_wrap(error, "%s", output->path);
     output_discard(output);
     return error;
 }

@@ -106,7 +106,7 @@ static struct error *append_lines(struct sheet *sheet, const struct op_call *cal
     const char *path = call->values[PATH].text;
     if (!sheet->failure && (!sheet->output.path || strcmp(sheet->output.path, path) != 0))
         sheet->failure = start_file(sheet, path, call->run->overwrite, header);
-    if (!sheet->failure && strcmp(sheet->header, header) != 0)
+    if (!sheet->failure && sheet->header && strcmp(sheet->header, header) != 0)
         return error_new(CLSCHED_FAILED, "%s: this row is %s, which does not match the columns of the first",
                          path, layout_text(&((struct row *)call->own)->layout).text);
     if (!sheet->failure)

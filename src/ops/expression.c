@@ -177,9 +177,9 @@ static int parse_call(struct parser *parser, const struct word *word)
         return fail(parser, "'%s' takes %d argument%s", word->name, word->arguments,
                     word->arguments > 1 ? "s" : "");
     expect(parser, ")");
-    static const char *const FORMS[] = {"%s(v%d)", "%s(v%d, v%d)", "%s(v%d, v%d, v%d)"};
-    return define(parser, FORMS[count - 1], word->function ? word->function : word->name, values[0],
-                  values[1], values[2]);
+    const char *form = count == 1 ? "%s(v%d)" : count == 2 ? "%s(v%d, v%d)" : "%s(v%d, v%d, v%d)";
+    return define(parser, form, word->function ? word->function : word->name, values[0], values[1],
+                  values[2]);
 }
 
 static int find_input(const struct parser *parser, const char *text, size_t length)

@@ -60,18 +60,22 @@ static double exponent(size_t at, size_t length, double sigma)
     return -0.5 * distance * distance;
 }
 
+static double sum_along(size_t length, double sigma)
+{
+    double sum = 0;
+    for (size_t at = 0; at < length; at++)
+        sum += exp(exponent(at, length, sigma));
+    return sum;
+}
+
 static struct error *gaussian_tile(const struct tile *tile)
 {
     const struct value *values = tile->call->values;
     const struct layout *layout = &tile->layout;
     /* A Gaussian is a product over its axes, and so is its sum. */
     double total = 1;
-    for (int axis = 0; axis < layout->rank; axis++) {
-        double sum = 0;
-        for (size_t at = 0; at < layout->shape[axis]; at++)
-            sum += exp(exponent(at, layout->shape[axis], sigma_on(values, axis)));
-        total *= sum;
-    }
+    for (int axis = 0; axis < layout->rank; axis++)
+        total *= sum_along(layout->shape[axis], sigma_on(values, axis));
     for (size_t i = 0; i < tile->count; i++) {
         double sum = 0;
         size_t rest = region_index(layout, &tile->region, i);

@@ -1,0 +1,228 @@
+#include "ops/harness.h"
+
+#include "base/random.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_PARAMS = 32 };
+
+void harness_open(struct harness *harness, const clsched_options *options)
+{
+    clsched_options scribbling = options ? *options : (clsched_options){0};
+    scribbling.scribble = true;
+    *harness = (struct harness){.run.s = clsched_open(&scribbling)};
+    ck_assert_msg(clsched_wait(harness->run.s) == 0, "%s", clsched_error(harness->run.s));
+}
+
+struct error *harness_finish(struct harness *harness, bool keep)
+{
+    struct error *error = harness->shared ? harness->gathering->finish(harness->shared, keep) : NULL;
+    harness->shared = NULL;
+    return error;
+}
+
+void harness_close(struct harness *harness)
+{
+    assert_ok(harness_finish(harness, true));
+    clsched_close(harness->run.s);
+}
+
+static struct harness *fixture;
+static clsched_options fixture_options;
+
+static void open_fixture(void)
+{
+    harness_open(fixture, &fixture_options);
+}
+
+static void close_fixture(void)
+{
+    harness_close(fixture);
+}
+
+void harness_for_each_test(TCase *tests, struct harness *harness, const clsched_options *options)
+{
+    fixture = harness;
+    if (options)
+        fixture_options = *options;
+    tcase_add_checked_fixture(tests, open_fixture, close_fixture);
+}
+
+static struct value parse_value(const struct param *param, const char *text)
+{
+    struct value value = {.set = true, .text = text};
+    for (char *next = (char *)text; *next && value.count < MAX_RANK; next += *next == ',') {
+        value.integers[value.count] = strtoll(next, NULL, 10);
+        value.numbers[value.count++] = strtod(next, &next);
+        next += strcspn(next, ",");
+    }
+    value.integer = value.integers[0];
+    value.number = value.numbers[0];
+    if (param->type == PARAM_BOOL)
+        value.integer = strcmp(text, "true") == 0;
+    if (param->type == PARAM_DTYPE) {
+        enum dtype dtype;
+        ck_assert(dtype_from_name(text, &dtype));
+        value.integer = dtype;
+    }
+    if (param->type == PARAM_CHOICE)
+        for (value.integer = 0; strcmp(param->choices[value.integer], text) != 0; value.integer++)
+            ck_assert_msg(param->choices[value.integer + 1], "no choice '%s'", text);
+    return value;
+}
+
+static void parse_values(const struct op *op, const struct pass *pass, struct value *values)
+{
+    for (int i = 0; op->params[i].name; i++)
+        if (op->params[i].fallback)
+            values[i] = parse_value(&op->params[i], op->params[i].fallback);
+    for (int given = 0; given < PASS_PARAMS && pass->params[given]; given++) {
+        const char *text = pass->params[given];
+        size_t length = strcspn(text, "=");
+        const struct param *param = op->params;
+        while (param->name && (strlen(param->name) != length || strncmp(param->name, text, length) != 0))
+            param++;
+        ck_assert_msg(param->name, "no parameter in '%s'", text);
+        values[param - op->params] = parse_value(param, text + length + 1);
+    }
+}
+
+static void make_array(struct array *array, clsched *s, const struct layout *layout, size_t tile)
+{
+    const size_t shape[MAX_RANK] = {tile, tile, tile, tile, tile};
+    assert_ok(array_init(array, s, layout, tile && !layout->names ? shape : NULL));
+}
+
+static void make_input(struct array *array, clsched *s, const struct image *image, size_t tile)
+{
+    make_array(array, s, &image->layout, tile);
+    for (size_t i = 0; i < array->tile_count; i++) {
+        struct region region = array_tile_region(array, i);
+        void *data = crop(image, &region);
+        size_t bytes = clsched_buffer_size(array->tiles[i]);
+        clsched_buffer_release(array->tiles[i]);
+        array->tiles[i] = clsched_buffer_new(s, bytes, data);
+        free(data);
+    }
+}
+
+static int gather(const struct array *array, struct image *image)
+{
+    const struct layout *layout = &array->layout;
+    size_t size = DTYPES[layout->dtype].size;
+    *image = (struct image){*layout, malloc(layout_bytes(layout))};
+    int status = 0;
+    for (size_t tile = 0; tile < array->tile_count && !status; tile++) {
+        struct region region = array_tile_region(array, tile);
+        size_t run = region_run(layout, &region);
+        char *data = malloc(clsched_buffer_size(array->tiles[tile]));
+        status = clsched_buffer_read(array->tiles[tile], data);
+        for (size_t i = 0; i < region_count(layout, &region) && !status; i += run)
+            memcpy((char *)image->data + region_index(layout, &region, i) * size, data + i * size,
+                   run * size);
+        free(data);
+    }
+    return status;
+}
+
+static struct error *start(const struct op *op, struct op_call *call, size_t tile)
+{
+    struct error *error = op->open ? op->open(call) : NULL;
+    if (!error && op->describe) {
+        struct layout layout;
+        error = op->describe(call, &layout);
+        if (!error)
+            make_array(call->result, call->run->s, &layout, tile);
+    }
+    return error ? error : op->submit(call);
+}
+
+static struct error *await_tasks(struct op_call *call)
+{
+    struct error *error = NULL;
+    VEC_EACH (future, &call->futures) {
+        int status = clsched_future_wait(*future);
+        if (status)
+            error_keep_first(&error, error_new(status, "%s", clsched_future_error(*future)));
+        clsched_future_release(*future);
+    }
+    free(call->futures.at);
+    clsched_wait(call->run->s);
+    return error;
+}
+
+static struct error *run_pass(struct harness *harness, const struct op *op, const struct pass *pass,
+                              const struct value *values, struct image *result)
+{
+    static const char *const IDS[PASS_INPUTS] = {"a", "b", "c", "d"};
+    struct op_call call = {.values = values, .input_ids = IDS};
+    const struct image *images[PASS_INPUTS];
+    for (int i = 0; i < PASS_INPUTS && pass->inputs[i]; i++)
+        images[call.input_count++] = pass->inputs[i];
+    int input_count = call.input_count;
+    int param;
+    struct error *error = op->check ? op->check(&call, &param) : NULL;
+    if (error)
+        return error;
+
+    struct array inputs[PASS_INPUTS] = {0}, output = {0};
+    for (int i = 0; i < input_count; i++)
+        make_input(&inputs[i], harness->run.s, images[i], pass->tile);
+    call.run = &harness->run;
+    call.item = pass->item ? pass->item : "";
+    call.inputs = (const struct array *[]){&inputs[0], &inputs[1], &inputs[2], &inputs[3]};
+    call.result = &output;
+    call.shared = &harness->shared;
+    if (op->finish)
+        harness->gathering = op;
+    error = start(op, &call, pass->tile);
+    for (int i = 0; i < call.input_count; i++)
+        array_release(&inputs[i]);
+
+    struct image image = {0};
+    harness->result_status = output.tiles ? gather(&output, &image) : 0;
+    array_release(&output);
+    error_keep_first(&error, await_tasks(&call));
+    if (op->settle)
+        error_keep_first(&error, op->settle(&call, !error && !pass->item_fails));
+    if (result && !error)
+        *result = image;
+    else
+        free(image.data);
+    return error;
+}
+
+struct error *harness_run(struct harness *harness, const struct pass *pass, struct image *result)
+{
+    const struct op *op = op_find(pass->op);
+    ck_assert_ptr_nonnull(op);
+    if (result)
+        *result = (struct image){0};
+    struct value *values = calloc(MOST_PARAMS, sizeof *values);
+    parse_values(op, pass, values);
+    struct error *error = run_pass(harness, op, pass, values, result);
+    free(values);
+    return error;
+}
+
+double image_at(const struct image *image, size_t i)
+{
+    double value = 0;
+    dtype_to_doubles(image->layout.dtype, image->data, i, 1, &value);
+    return value;
+}
+
+struct image uniform_image(uint64_t *seed, struct layout layout, double least, double beyond)
+{
+    struct image image = {layout, malloc(layout_bytes(&layout))};
+    for (size_t i = 0, count = layout_count(&layout); i < count; i++) {
+        double value = least + (beyond - least) * random_unit(seed);
+#define STORE(name, type)                                                                                    \
+    if (layout.dtype == (name))                                                                              \
+        ((type *)image.data)[i] = (type)value;
+        DTYPE_EACH(STORE)
+#undef STORE
+    }
+    return image;
+}
