@@ -1,0 +1,207 @@
+/* The plan's own state, and what its files call of each other. */
+#ifndef PLAN_INTERNAL_H
+#define PLAN_INTERNAL_H
+
+#include "base/table.h"
+#include "plan/plan.h"
+
+struct buffer {
+    size_t size;
+    int references; /* the executor's handle, and each version */
+    struct version *current;
+    int versions;         /* that have memory of their own */
+    struct task *stalled; /* the next writer, while it waits for the tasks before it */
+    struct block *home;
+    bool aligned;
+};
+
+/* Every write makes a version, so the only true dependency is on the writer of what a task reads. */
+struct version {
+    struct buffer *buffer;
+    int references;      /* the buffer while it is current, and each use */
+    struct task *writer; /* until that has ended */
+    struct order written;
+    struct error *poison;
+    struct list readers;    /* uses that wait for admission, oldest first */
+    struct use *overwriter; /* the next writer's use, while that waits for admission */
+    struct block *copies;
+    bool zeros, counted, unread;
+    struct list *backlog; /* the one that it is in */
+    struct link backlog_link;
+    uint64_t mark;
+};
+
+struct space {
+    size_t budget, used, idle_bytes, most_used;
+    struct list live; /* blocks in use, least recently used first */
+    struct list idle; /* the pool, newest first */
+    int idle_count;
+    struct space_totals totals;
+};
+
+struct device_load {
+    int tasks;         /* admitted and not ended */
+    double seconds;    /* their expected run time */
+    double rate;       /* bytes a second, to or from the host */
+    struct list tools; /* its resources, and the scratch blocks in use, least recently used first */
+};
+
+/* Ready tasks, oldest first, that were last held up for the same reason. */
+struct ready_queue {
+    struct heap_node *root, *newest;
+    int count;
+    uint64_t stalled_round;
+};
+
+/* Tasks go from queue to queue only down this list, so that none is looked at again and again. */
+enum {
+    READY_NEW,
+    READY_FOR_WORKER,
+    READY_EARLY,   /* a host task whose inputs are only queued so far */
+    READY_FOR_SLOT /* + device; then four for read-ahead; then one for the memory of each space */
+};
+
+enum consumer { FOR_WORKERS, FOR_DEVICES };
+
+struct plan {
+    struct plan_config config;
+    struct plan_output *output;
+    int main_devices;  /* those not in reserve */
+    bool has_discrete; /* one of those has memory of its own */
+
+    uint64_t serial, round, mark;
+    struct list waiting; /* tasks that are not admitted, oldest first */
+    size_t waiting_bytes;
+    int ready_count, queue_count;
+    struct ready_queue *queues;
+
+    int active;     /* steps that the executor is working on, and tasks that it has not retired */
+    int host_load;  /* admitted host tasks that run, or could at once */
+    int host_early; /* admitted host tasks that wait for a device or their lane */
+    int blocked;
+    struct list ending;
+
+    struct list backlogs[2]; /* by consumer: new results whose first reader waits */
+    int reach;               /* how many large inputs may be on their way to the devices */
+
+    struct space spaces[SPACE_DEVICE + MAX_DEVICES];
+    struct device_load loads[MAX_DEVICES];
+    struct table estimates;
+    struct error *eviction_error;
+};
+
+static inline bool use_reads(const struct use *use)
+{
+    return use->mode == USE_IN || use->mode == USE_INOUT || use->mode == USE_PEEK;
+}
+
+static inline bool use_writes(const struct use *use)
+{
+    return use->mode == USE_OUT || use->mode == USE_INOUT;
+}
+
+static inline int device_space(const struct plan *plan, int device)
+{
+    return device == NO_DEVICE || plan->config.devices[device].in_host ? SPACE_HOST : SPACE_DEVICE + device;
+}
+
+static inline bool task_may_use(const struct task *task, int device)
+{
+    return task->devices >> device & 1;
+}
+
+static inline struct task *oldest_waiting(const struct plan *plan)
+{
+    return LIST_ITEM(plan->waiting.first, struct task, link);
+}
+
+static inline struct task *next_reader(const struct version *version)
+{
+    return version->readers.first ? CONTAINER_OF(version->readers.first, struct use, link)->task : NULL;
+}
+
+static inline bool may_use_home(const struct task *task, const struct buffer *buffer)
+{
+    return buffer->home && (task->runner != RUN_ON_DEVICE || buffer->aligned);
+}
+
+/* ready.c */
+void ready_insert(struct plan *plan, struct ready_queue *queue, struct task *task);
+void ready_remove(struct plan *plan, struct task *task);
+struct task *ready_first(const struct ready_queue *queue);
+
+/* tasks.c */
+void task_admitted(struct plan *plan, struct task *task);
+void task_issued(struct plan *plan, struct task *task);
+void task_queued(struct plan *plan, struct task *task);
+void task_ended(struct plan *plan, struct task *task);
+
+/* fit.c: sets the footprint, narrows `devices` to those that are large enough, or gives the task an error. */
+void task_check_fit(const struct plan *plan, struct task *task);
+
+/* steps.c */
+void step_follow(struct plan *plan, struct step *step, struct edge *edge, struct step *from,
+                 bool carries_data);
+void step_start(struct plan *plan, struct step *step);
+void move_start(struct plan *plan, struct block *from, struct block *to, size_t size, bool evicts);
+
+/* versions.c */
+struct version *version_new(struct buffer *buffer);
+void version_release(struct plan *plan, struct version *version);
+bool version_is_needed(const struct version *version);
+void version_settle(struct plan *plan, struct version *version);
+void version_drop_copies(struct plan *plan, struct version *version);
+struct block *version_copy_in(const struct version *version, int space);
+struct block *version_nearest_copy(const struct version *version, int space);
+void copy_attach(struct block *block, struct version *version, struct step *maker);
+void copy_detach(struct plan *plan, struct block *block);
+void buffer_wake(struct plan *plan, struct buffer *buffer);
+
+/* blocks.c */
+size_t space_free(const struct space *space);
+struct block *block_reuse(struct plan *plan, int space, size_t size, bool travels, size_t *spare);
+struct block *block_create(struct plan *plan, int space, size_t size, bool travels);
+void block_settle(struct plan *plan, struct block *block);
+void block_pin(struct plan *plan, struct pin *pin, struct block *block, const struct step *step, bool reads);
+void block_unpin(struct plan *plan, struct pin *pin, const struct step *step);
+void pool_empty(struct plan *plan, int space);
+
+/* tools.c: scratch and resources */
+struct block *tool_find(const struct plan *plan, int device, const struct use *use);
+void tool_use(struct plan *plan, struct task *task, struct use *use);
+void tool_unuse(struct plan *plan, struct task *task, struct use *use);
+void resource_drop(struct plan *plan, struct block *block);
+
+/* bind.c */
+struct binding {
+    int space;
+    size_t need;            /* bytes of new blocks */
+    bool renames;           /* some of them would be saved by waiting for older tasks */
+    struct buffer *wait_on; /* the task cannot be bound before something happens to this */
+};
+struct binding bind_choose(struct plan *plan, struct task *task);
+struct error *bind_commit(struct plan *plan, struct task *task, int space, size_t spare);
+
+/* room.c: true when `need` is free, with `*spare` beyond it. May give the task an error instead. */
+bool room_make(struct plan *plan, struct task *task, const struct binding *binding, size_t *spare);
+
+/* backlog.c */
+void backlog_add(struct plan *plan, struct version *version);
+void backlog_remove(struct version *version);
+void backlog_note_ended(struct plan *plan, const struct version *version);
+bool backlog_holds(struct plan *plan, const struct task *task, enum consumer *consumer);
+
+/* place.c */
+int place_choose(struct plan *plan, struct task *task);
+bool place_has_slot(const struct plan *plan, int device);
+void place_begin(struct plan *plan, struct task *task);
+void place_end(struct plan *plan, struct task *task);
+
+/* estimate.c */
+struct estimate *estimate_for(struct plan *plan, const struct task *task);
+double estimate_seconds(const struct plan *plan, const struct task *task, int device);
+bool estimate_is_measured(const struct task *task, int device);
+void estimate_learn(struct plan *plan, const struct step *step, double seconds);
+void estimate_pass_over(struct task *task, int device, double seconds);
+
+#endif

@@ -1,0 +1,93 @@
+/* The plan makes every decision of the scheduler: dependencies, versions, admission, placement, eviction.
+ * Events go in and commands come out. It has no threads, no OpenCL and no clock, and its caller, the
+ * executor, holds one lock around it. The runtime is one executor; the tests' simulated machine is another.
+ *
+ * After any event the executor retires the tasks in `ended`, calls plan_advance, repeats that until `ended`
+ * is empty, and carries out `commands`. It destroys the blocks in `garbage` before it allocates another. */
+#ifndef PLAN_PLAN_H
+#define PLAN_PLAN_H
+
+#include "plan/model.h"
+
+enum { MAX_DEVICES = 64 };
+
+struct plan_device {
+    int context;    /* devices of one context can wait for each other's events */
+    bool in_host;   /* works on host copies, within the host budget */
+    bool reserve;   /* takes only the tasks that no other device may take */
+    size_t budget;  /* unless in_host */
+    size_t largest; /* the largest block that it can use */
+    double speed;   /* a first guess, relative to the other devices */
+};
+
+struct plan_config {
+    int workers, device_count;
+    size_t host_budget;
+    struct plan_device devices[MAX_DEVICES];
+
+    /* The last resort when tasks that wait for their children hold the memory that those need: moves a host
+     * block to disk without changing its address. Called only while nothing runs. False if it cannot. */
+    bool (*park)(void *executor, struct block *block);
+    void *executor;
+};
+
+struct plan_output {
+    struct list commands; /* of steps to carry out */
+    struct list ended;    /* of tasks to retire */
+    struct list garbage;  /* of blocks whose memory is to be destroyed before block_free */
+};
+
+struct space_totals {
+    size_t peak;
+    uint64_t received, sent; /* bytes moved from and to other spaces */
+};
+
+struct plan;
+
+/* NULL when there is no memory. */
+struct plan *plan_new(const struct plan_config *config, struct plan_output *output);
+
+/* All tasks must be retired and all buffers released. The remaining blocks go to `garbage`. */
+void plan_free(struct plan *plan);
+
+void block_free(struct block *block);
+
+/* A buffer of zeros, or with `home`, one that starts in the executor's memory of that name. Devices work in
+ * `home` only if it is `aligned`. NULL when there is no memory. */
+struct buffer *plan_buffer_new(size_t size, void *home, bool aligned);
+void plan_buffer_release(struct plan *plan, struct buffer *buffer);
+
+/* Takes a task whose first group of fields is set and whose others are zero. `parent` is the running task
+ * that submits it, or NULL. A task with an error, its own or because it can never fit, goes through the plan
+ * without running. Returns false, having changed nothing, when there is no memory. */
+bool plan_submit(struct plan *plan, struct task *task, struct task *parent);
+
+/* Consumes `error`. Returns true if the task will end with it instead of running. */
+bool plan_cancel(struct plan *plan, struct task *task, struct error *error);
+
+/* All of the step's commands are on its device's queue. Optional; it lets the following steps be enqueued
+ * ahead. Those on other queues can follow only if there is a `fence`. */
+void plan_queued(struct plan *plan, struct step *step, void *fence);
+
+/* The step is over. Consumes `error`. `seconds` is how long it took, or 0 if that is unknown. */
+void plan_ended(struct plan *plan, struct step *step, struct error *error, double seconds);
+
+/* A running host task starts or stops waiting for another task. */
+void plan_block(struct plan *plan, bool blocked);
+
+/* The executor has woken whatever waited for an ended task, and will now free it. */
+void plan_retire(struct plan *plan, struct task *task);
+
+void plan_advance(struct plan *plan);
+
+struct space_totals plan_totals(const struct plan *plan, int space);
+
+/* Whether `a` comes before `b` in the serial program. */
+static inline bool order_before(struct order a, struct order b)
+{
+    if (a.root != b.root)
+        return a.root < b.root;
+    return a.depth != b.depth ? a.depth > b.depth : a.serial < b.serial;
+}
+
+#endif

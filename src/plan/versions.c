@@ -1,0 +1,135 @@
+/* Buffers, their versions, and the blocks that are copies of those. */
+#include "plan/internal.h"
+
+#include <stdlib.h>
+
+struct version *version_new(struct buffer *buffer)
+{
+    struct version *version = malloc(sizeof *version);
+    if (version) {
+        *version = (struct version){.buffer = buffer, .references = 1};
+        buffer->references++;
+    }
+    return version;
+}
+
+struct buffer *plan_buffer_new(size_t size, void *home, bool aligned)
+{
+    struct buffer *buffer = malloc(sizeof *buffer);
+    if (!buffer)
+        return NULL;
+    *buffer = (struct buffer){.size = size, .references = 1, .aligned = aligned};
+    buffer->current = version_new(buffer);
+    buffer->home = home ? malloc(sizeof *buffer->home) : NULL;
+    if (!buffer->current || (home && !buffer->home)) {
+        free(buffer->home);
+        free(buffer->current);
+        free(buffer);
+        return NULL;
+    }
+    buffer->current->zeros = !home;
+    if (home) {
+        *buffer->home = (struct block){.space = SPACE_HOME, .size = size, .memory = home};
+        copy_attach(buffer->home, buffer->current, NULL);
+    }
+    return buffer;
+}
+
+static void buffer_release(struct plan *plan, struct buffer *buffer)
+{
+    if (--buffer->references > 0)
+        return;
+    if (buffer->home)
+        list_append(&plan->output->garbage, &buffer->home->link);
+    free(buffer);
+}
+
+void plan_buffer_release(struct plan *plan, struct buffer *buffer)
+{
+    struct version *last = buffer->current;
+    buffer->current = NULL;
+    version_settle(plan, last);
+    buffer->references--; /* `last` holds one more */
+    version_release(plan, last);
+}
+
+void buffer_wake(struct plan *plan, struct buffer *buffer)
+{
+    if (buffer->stalled)
+        ready_insert(plan, &plan->queues[READY_NEW], buffer->stalled);
+    buffer->stalled = NULL;
+}
+
+void version_release(struct plan *plan, struct version *version)
+{
+    if (--version->references > 0)
+        return;
+    version->buffer->versions -= version->counted;
+    buffer_release(plan, version->buffer);
+    error_release(version->poison);
+    free(version);
+}
+
+/* Whether any task that is not yet admitted, or not yet submitted, can read it. */
+bool version_is_needed(const struct version *version)
+{
+    return version->readers.first || version->buffer->current == version;
+}
+
+/* The copies of a version that nothing needs stay only for its overwriter to take over. */
+void version_settle(struct plan *plan, struct version *version)
+{
+    if (!version_is_needed(version) && !version->overwriter)
+        version_drop_copies(plan, version);
+}
+
+void version_drop_copies(struct plan *plan, struct version *version)
+{
+    while (version->copies)
+        copy_detach(plan, version->copies);
+}
+
+struct block *version_copy_in(const struct version *version, int space)
+{
+    struct block *copy = version->copies;
+    while (copy && copy->space != space)
+        copy = copy->next_copy;
+    return copy;
+}
+
+static int distance(const struct block *copy, int space)
+{
+    if (copy->space == space)
+        return 0;
+    int hops = copy->space == SPACE_DISK ? 6 : copy->space >= SPACE_DEVICE ? 4 : 2;
+    return hops + 3 * (copy->maker != NULL);
+}
+
+/* The best source for a move into `space`. NULL stands for zeros, which are quicker to make than to move. */
+struct block *version_nearest_copy(const struct version *version, int space)
+{
+    struct block *best = NULL;
+    for (struct block *copy = version->zeros ? NULL : version->copies; copy; copy = copy->next_copy)
+        if (!best || distance(copy, space) < distance(best, space))
+            best = copy;
+    return best;
+}
+
+void copy_attach(struct block *block, struct version *version, struct step *maker)
+{
+    block->version = version;
+    block->maker = maker;
+    block->next_copy = version->copies;
+    version->copies = block;
+}
+
+void copy_detach(struct plan *plan, struct block *block)
+{
+    struct block **at = &block->version->copies;
+    while (*at != block)
+        at = &(*at)->next_copy;
+    *at = block->next_copy;
+    block->version = NULL;
+    block->maker = NULL;
+    block_settle(plan, block);
+}
