@@ -77,7 +77,8 @@ CLSCHED_API clsched_buffer *clsched_buffer_new(clsched *s, size_t bytes, const v
 
 /* Uses the caller's memory without a copy, outside the budget. After clsched_wait it holds the latest
  * version, and the caller may read and change it until the next task names the buffer. It must stay valid
- * until a clsched_wait after the buffer's release, or clsched_close. */
+ * until a clsched_wait after the buffer's release, or clsched_close. In a task, which cannot call
+ * clsched_wait, the release waits until the memory holds the latest version. */
 CLSCHED_API clsched_buffer *clsched_buffer_adopt(clsched *s, size_t bytes, void *memory);
 
 /* Waits for the writers submitted so far, and copies the contents to `to`. */

@@ -25,7 +25,6 @@ struct edge {
     struct edge *next_in, *next_out;
     bool carries_data; /* and so, failure */
     bool open;         /* `to` still waits for it on the host */
-    void *fence;       /* the executor's */
 };
 
 /* Keeps a block in place while a step uses it. */

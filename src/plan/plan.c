@@ -45,6 +45,16 @@ void plan_free(struct plan *plan)
     free(plan);
 }
 
+uint64_t plan_last_serial(const struct plan *plan)
+{
+    return plan->serial;
+}
+
+bool plan_is_quiet(const struct plan *plan)
+{
+    return !plan->active;
+}
+
 struct space_totals plan_totals(const struct plan *plan, int space)
 {
     return plan->spaces[space].totals;

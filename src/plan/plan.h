@@ -80,6 +80,12 @@ void plan_retire(struct plan *plan, struct task *task);
 
 void plan_advance(struct plan *plan);
 
+/* The serial of the last task submitted. */
+uint64_t plan_last_serial(const struct plan *plan);
+
+/* Whether the executor has nothing left to report. */
+bool plan_is_quiet(const struct plan *plan);
+
 struct space_totals plan_totals(const struct plan *plan, int space);
 
 /* Whether `a` comes before `b` in the serial program. */

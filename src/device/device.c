@@ -1,0 +1,129 @@
+#include "device/device.h"
+
+#include "base/clock.h"
+#include "base/util.h"
+
+#include <sched.h>
+
+void context_init(struct context *context, bool profile)
+{
+    *context = (struct context){.profile = profile, .lock = PTHREAD_MUTEX_INITIALIZER};
+}
+
+void context_add(struct context *context, struct device *device, const struct device_facts *facts)
+{
+    *device = (struct device){.facts = facts, .context = context};
+    context->devices[context->device_count++] = device;
+}
+
+static struct error *create(struct context *context)
+{
+    cl_device_id ids[MOST_DEVICES];
+    for (int d = 0; d < context->device_count; d++)
+        ids[d] = context->devices[d]->facts->id;
+    cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
+                                          (cl_context_properties)context->devices[0]->facts->platform, 0};
+    cl_int status;
+    context->handle = clCreateContext(properties, (cl_uint)context->device_count, ids, NULL, NULL, &status);
+    struct error *error = cl_check(status, "clCreateContext");
+    for (int d = 0; d < context->device_count; d++) {
+        for (int q = 0; q < DEVICE_QUEUES && !error; q++) {
+            cl_command_queue_properties flags =
+                context->profile && q != SIDE_QUEUE ? CL_QUEUE_PROFILING_ENABLE : 0;
+            context->devices[d]->queues[q] = clCreateCommandQueue(context->handle, ids[d], flags, &status);
+            error = cl_check(status, "clCreateCommandQueue");
+        }
+    }
+    return error;
+}
+
+struct error *context_start(struct context *context)
+{
+    if (!context->started) {
+        pthread_mutex_lock(&context->lock);
+        if (!context->started)
+            context->error = create(context);
+        context->started = true;
+        pthread_mutex_unlock(&context->lock);
+    }
+    return error_retain(context->error);
+}
+
+void context_destroy(struct context *context)
+{
+    for (int d = 0; d < context->device_count; d++) {
+        for (int q = 0; q < DEVICE_QUEUES && context->devices[d]->queues[q]; q++) {
+            clFinish(context->devices[d]->queues[q]);
+            clReleaseCommandQueue(context->devices[d]->queues[q]);
+        }
+    }
+    if (context->handle)
+        clReleaseContext(context->handle);
+    error_release(context->error);
+    pthread_mutex_destroy(&context->lock);
+}
+
+struct error *pinned_create(const struct device *device, size_t size, struct pinned *pinned)
+{
+    cl_int status;
+    cl_mem mem = clCreateBuffer(device->context->handle, CL_MEM_ALLOC_HOST_PTR, size, NULL, &status);
+    if (!mem)
+        return cl_check(status, "clCreateBuffer");
+    void *host = clEnqueueMapBuffer(device->queues[SIDE_QUEUE], mem, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION,
+                                    0, size, 0, NULL, NULL, &status);
+    if (status != CL_SUCCESS) {
+        clReleaseMemObject(mem);
+        return cl_check(status, "clEnqueueMapBuffer");
+    }
+    *pinned = (struct pinned){mem, host, device};
+    return NULL;
+}
+
+void pinned_destroy(struct pinned *pinned)
+{
+    cl_command_queue queue = pinned->device->queues[SIDE_QUEUE];
+    clEnqueueUnmapMemObject(queue, pinned->mem, pinned->host, 0, NULL, NULL);
+    clFinish(queue);
+    clReleaseMemObject(pinned->mem);
+    *pinned = (struct pinned){0};
+}
+
+bool event_is_over(cl_event event, struct error **error)
+{
+    cl_int state = CL_QUEUED;
+    cl_int status = clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    if (status == CL_SUCCESS && state > CL_COMPLETE)
+        return false;
+    /* clGetEventInfo is not a synchronisation point. */
+    cl_int waited = clWaitForEvents(1, &event);
+    error_keep_first(error, cl_check(state < CL_COMPLETE ? state : waited, "a command on the device"));
+    return true;
+}
+
+struct error *event_await(cl_event event)
+{
+    struct error *error = NULL;
+    for (double start = clock_now(); !event_is_over(event, &error);) {
+        double waited = clock_now() - start;
+        struct timespec pause = clock_timespec(MIN(waited / 16, 1e-3));
+        if (waited < 100e-6)
+            sched_yield();
+        else
+            nanosleep(&pause, NULL);
+    }
+    return error;
+}
+
+struct error *queue_await(cl_command_queue queue)
+{
+    cl_event marker;
+    struct error *error = CL_CALL(clEnqueueMarkerWithWaitList, queue, 0, NULL, &marker);
+    if (error) {
+        clFinish(queue);
+        return error;
+    }
+    clFlush(queue);
+    error = event_await(marker);
+    clReleaseEvent(marker);
+    return error;
+}

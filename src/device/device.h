@@ -1,0 +1,57 @@
+/* Contexts and queues. A context is slow to create, so it is made by the first thread that needs it. */
+#ifndef DEVICE_DEVICE_H
+#define DEVICE_DEVICE_H
+
+#include "device/discover.h"
+
+#include <pthread.h>
+
+/* Upload, compute and readback, in the plan's order, and one for blocking transfers from any thread. */
+enum { DEVICE_QUEUES = 4, SIDE_QUEUE = 3 };
+
+struct device;
+
+struct context {
+    struct device *devices[MOST_DEVICES];
+    int device_count;
+    bool profile;
+    pthread_mutex_t lock;
+    atomic_bool started; /* once set, `handle`, `error` and the devices' queues no longer change */
+    cl_context handle;
+    struct error *error;
+};
+
+struct device {
+    const struct device_facts *facts;
+    struct context *context;
+    cl_command_queue queues[DEVICE_QUEUES];
+};
+
+void context_init(struct context *context, bool profile);
+void context_add(struct context *context, struct device *device, const struct device_facts *facts);
+
+/* Creates the context and its queues, or waits for the thread that is doing so. */
+struct error *context_start(struct context *context);
+
+void context_destroy(struct context *context);
+
+/* Host memory that the context's devices reach at the full speed of the bus. */
+struct pinned {
+    cl_mem mem;
+    void *host;
+    const struct device *device;
+};
+
+struct error *pinned_create(const struct device *device, size_t size, struct pinned *pinned);
+void pinned_destroy(struct pinned *pinned);
+
+/* True when the event is over, with its error if it failed. The host may then read what it wrote. */
+bool event_is_over(cl_event event, struct error **error);
+
+/* Waits without spinning, which clWaitForEvents and clFinish do on NVIDIA. Its queue must be flushed. */
+struct error *event_await(cl_event event);
+
+/* Waits likewise for everything on a queue. */
+struct error *queue_await(cl_command_queue queue);
+
+#endif

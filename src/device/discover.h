@@ -1,0 +1,29 @@
+/* The machine's OpenCL devices, and the selectors that pick among them. */
+#ifndef DEVICE_DISCOVER_H
+#define DEVICE_DISCOVER_H
+
+#include "device/status.h"
+
+/* A set of devices is a 64-bit mask. */
+enum { MOST_DEVICES = 64 };
+
+struct device_facts {
+    clsched_device_info info;
+    cl_platform_id platform;
+    cl_device_id id;
+    char driver[128];
+    size_t largest;   /* buffer, in bytes */
+    size_t alignment; /* of a buffer, in bytes */
+    double speed;     /* a rough guess, comparable between devices */
+    bool unified;     /* its memory is the host's RAM */
+    bool in_place;    /* its kernels can work on host memory directly */
+};
+
+/* Fills `devices`, GPUs first and then the preferred CPU device, and returns how many there are. */
+int devices_discover(struct device_facts devices[MOST_DEVICES]);
+
+/* Sets a bit of `*chosen` for each of `devices` that the selector names. An empty choice is an error. */
+struct error *devices_select(const char *selector, const struct device_facts *devices, int count,
+                             uint64_t *chosen);
+
+#endif

@@ -1,0 +1,219 @@
+/* Opening and closing a handle, and its totals. */
+#include "base/host.h"
+#include "runtime/dispatcher.h"
+#include "runtime/kernel.h"
+#include "runtime/storage.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+enum { DEFAULT_WINDOW = 4096, MOST_WORKERS = 4096 };
+
+/* The rest is for the driver, other programs, and the display. */
+static const double DEVICE_SHARE = 0.85;
+
+const char *clsched_version(void)
+{
+    return CLSCHED_VERSION;
+}
+
+int clsched_list_devices(clsched_device_info *devices, int capacity)
+{
+    struct device_facts found[MOST_DEVICES];
+    int count = devices_discover(found);
+    for (int i = 0; i < count && i < capacity; i++)
+        devices[i] = found[i].info;
+    return count;
+}
+
+static struct error *complete_options(clsched_options *options)
+{
+    if (options->workers < 0 || options->workers > MOST_WORKERS || options->window < 0)
+        return error_new(CLSCHED_INVALID, "workers must be from 0 to %d, and window not negative",
+                         MOST_WORKERS);
+    if (!options->workers)
+        options->workers = MAX(host_cores(), 2);
+    if (!options->window)
+        options->window = DEFAULT_WINDOW;
+    if (!options->host_memory)
+        options->host_memory = host_memory() / 2;
+    if (!options->devices || !*options->devices)
+        options->devices = getenv("CLSCHED_DEVICES");
+    if (!options->devices || !*options->devices)
+        options->devices = "auto";
+    return NULL;
+}
+
+static struct error *choose_devices(clsched *s)
+{
+    uint64_t chosen = 0;
+    int count = devices_discover(s->facts);
+    struct error *error = devices_select(s->options.devices, s->facts, count, &chosen);
+    for (int i = 0; i < count && !error; i++)
+        if (chosen >> i & 1)
+            s->facts[s->device_count++] = s->facts[i];
+    if (!error && !(s->contexts = calloc((size_t)count, sizeof *s->contexts)))
+        error = error_no_memory();
+    return error;
+}
+
+static int join_context(clsched *s, int device)
+{
+    int c = s->options.isolate ? s->context_count : 0;
+    while (c < s->context_count && s->contexts[c].devices[0]->facts->platform != s->facts[device].platform)
+        c++;
+    if (c == s->context_count)
+        context_init(&s->contexts[s->context_count++], s->options.profile);
+    context_add(&s->contexts[c], &s->devices[device], &s->facts[device]);
+    return c;
+}
+
+/* Devices whose memory is really the host's share a quarter of it, beside the half that the host budget has.
+ */
+static size_t device_budget(const clsched *s, const struct device_facts *device)
+{
+    if (s->options.device_memory)
+        return MIN(s->options.device_memory, device->info.memory);
+    size_t budget = (size_t)(DEVICE_SHARE * (double)device->info.memory), sharers = 0;
+    for (int d = 0; d < s->device_count; d++)
+        sharers += s->facts[d].unified;
+    size_t share = device->unified ? host_memory() / 4 / MAX(sharers, 1) : SIZE_MAX;
+    return MIN(budget, share);
+}
+
+static void configure(clsched *s)
+{
+    const clsched_options *options = &s->options;
+    s->config = (struct plan_config){.workers = options->workers,
+                                     .device_count = s->device_count,
+                                     .host_budget = options->host_memory,
+                                     .park = storage_park,
+                                     .executor = s};
+    double fastest = 0;
+    for (int d = 0; d < s->device_count; d++)
+        fastest = MAX(fastest, s->facts[d].speed);
+    for (int d = 0; d < s->device_count; d++) {
+        const struct device_facts *device = &s->facts[d];
+        bool in_host = device->in_place && !options->isolate && !options->device_memory;
+        s->config.devices[d] = (struct plan_device){.context = join_context(s, d),
+                                                    .in_host = in_host,
+                                                    .reserve = !device->info.gpu && s->facts[0].info.gpu &&
+                                                               strcasecmp(options->devices, "auto") == 0,
+                                                    .budget = in_host ? 0 : device_budget(s, device),
+                                                    .largest = device->largest,
+                                                    .speed = device->speed / fastest};
+    }
+}
+
+static struct error *start(clsched *s)
+{
+    struct error *error = complete_options(&s->options);
+    if (!error)
+        error = choose_devices(s);
+    if (error)
+        return error;
+    configure(s);
+    if ((error = storage_start(s)))
+        return error;
+    if (!(s->plan = plan_new(&s->config, &s->output)))
+        return error_no_memory();
+    runtime_lock(s);
+    error = pool_start(&s->workers, s, "clsched-worker", s->options.workers, host_task_run);
+    if (!error)
+        error = pool_start(&s->helpers, s, "clsched-helper", 4 + 3 * s->device_count, helper_run);
+    if (!error)
+        error = dispatchers_start(s);
+    runtime_unlock(s);
+    return error;
+}
+
+clsched *clsched_open(const clsched_options *options)
+{
+    clsched *s = calloc(1, sizeof *s);
+    if (!s)
+        return NULL;
+    pthread_mutex_init(&s->lock, NULL);
+    if (options)
+        s->options = *options;
+    s->broken = start(s);
+    s->options.devices = s->options.spill_dir = NULL; /* the caller's strings */
+    return s;
+}
+
+/* An eviction can outlast the task that it was for. */
+static bool is_quiet(const clsched *s, const struct waiter *waiter)
+{
+    (void)waiter;
+    return plan_is_quiet(s->plan);
+}
+
+void clsched_close(clsched *s)
+{
+    if (!s)
+        return;
+    clsched_wait(s);
+    if (call_now(s))
+        return;
+    runtime_lock(s);
+    while (s->plan && !runtime_wait(s, &(struct waiter){is_quiet}, 1e-3)) {
+    }
+    dispatchers_stop(s);
+    pool_stop(&s->workers);
+    pool_stop(&s->helpers);
+    runtime_unlock(s);
+    LIST_EACH (buffer, &s->buffers, clsched_buffer, link)
+        buffer_free(buffer);
+    LIST_EACH (future, &s->futures, clsched_future, link)
+        future_free(future);
+    LIST_EACH (lane, &s->lanes, clsched_lane, link)
+        free(lane);
+    if (s->plan)
+        plan_free(s->plan);
+    storage_stop(s);
+    table_clear(&s->kernels, kernel_free);
+    for (int c = 0; c < s->context_count; c++)
+        context_destroy(&s->contexts[c]);
+    error_release(s->failure);
+    error_release(s->reported);
+    error_release(s->broken);
+    pthread_mutex_destroy(&s->lock);
+    free(s->shown.at);
+    free(s->dispatchers);
+    free(s->contexts);
+    free(s);
+}
+
+clsched_stats clsched_get_stats(clsched *s)
+{
+    if (!s || s->broken)
+        return (clsched_stats){0};
+    runtime_lock(s);
+    clsched_stats stats = {.workers = s->options.workers,
+                           .devices = s->device_count,
+                           .host_budget = s->options.host_memory,
+                           .host_peak_bytes =
+                               plan_totals(s->plan, SPACE_HOST).peak + s->storage->staging_size,
+                           .host_tasks = s->host_tasks,
+                           .spilled_bytes = plan_totals(s->plan, SPACE_DISK).received};
+    runtime_unlock(s);
+    return stats;
+}
+
+clsched_device_stats clsched_get_device_stats(clsched *s, int i)
+{
+    if (!s || s->broken || i < 0 || i >= s->device_count)
+        return (clsched_device_stats){0};
+    runtime_lock(s);
+    struct space_totals memory = plan_totals(s->plan, SPACE_DEVICE + i);
+    struct track_totals work = s->dispatchers[i].totals;
+    runtime_unlock(s);
+    return (clsched_device_stats){.info = s->facts[i].info,
+                                  .reserve = s->config.devices[i].reserve,
+                                  .budget = s->config.devices[i].budget,
+                                  .peak_bytes = memory.peak,
+                                  .tasks = work.tasks,
+                                  .uploaded_bytes = memory.received,
+                                  .downloaded_bytes = memory.sent,
+                                  .busy_seconds = work.busy_seconds,
+                                  .span_seconds = work.last_end - work.first_start};
+}

@@ -1,0 +1,140 @@
+/* What helpers do for the dispatchers: prepare tasks, pin memory, and carry out blocking moves. */
+#include "runtime/dispatcher.h"
+#include "runtime/flight.h"
+#include "runtime/kernel.h"
+#include "runtime/transfer.h"
+
+/* Drivers copy this much pageable memory at once, instead of holding their caller. */
+static const size_t SMALL_UPLOAD = 64 * KIB;
+
+static bool is_unmade_resource(const struct use *use)
+{
+    const struct memory *memory = use->pin.block->memory;
+    return use->mode == USE_RESOURCE && !(memory && memory->made);
+}
+
+static bool is_pinned_for(const clsched *s, const struct block *block, int device)
+{
+    const struct memory *memory = block->memory;
+    return memory && memory->origin == PINNED && memory->pinned.device->context == s->devices[device].context;
+}
+
+/* A copy to or from pageable memory holds the thread that enqueues it. */
+static bool can_be_queued(const clsched *s, const struct move *move)
+{
+    const struct step *step = &move->step;
+    if (step->device == NO_DEVICE)
+        return false;
+    if (step->queue == QUEUE_UPLOAD)
+        return is_pinned_for(s, move->from.block, step->device) || move->size <= SMALL_UPLOAD;
+    return step->queue == QUEUE_COMPUTE || is_pinned_for(s, move->to.block, step->device);
+}
+
+bool flight_needs_helper(clsched *s, const struct flight *flight)
+{
+    const struct step *step = flight->step;
+    if (flight->prepared)
+        return false;
+    if (!step->task)
+        return !can_be_queued(s, CONTAINER_OF(step, struct move, step));
+    TASK_EACH_USE (use, step->task)
+        if (is_unmade_resource(use) || storage_is_slow(s, use->pin.block))
+            return true;
+    return job_of(step)->kernel && !kernel_is_built(job_of(step)->kernel, step->device);
+}
+
+static struct error *await_waits(const struct flight *flight)
+{
+    struct error *error = flight->marker ? event_await(flight->marker) : NULL;
+    for (cl_uint i = 0; i < flight->wait_count; i++)
+        error_keep_first(&error, event_await(flight->waits[i]));
+    return error;
+}
+
+static struct error *make_resource(clsched_call *call, const struct job_arg *arg)
+{
+    struct memory *memory = arg->use->pin.block->memory;
+    clsched_call *outer = call_swap(call);
+    struct error *error = call_outcome(call, arg->resource.make(call, call->job->user, &memory->state));
+    call_swap(outer);
+    memory->made = !error;
+    memory->destroy = arg->resource.destroy;
+    error_keep_first(&error, queue_await(call->queue));
+    return error;
+}
+
+/* The flight's marker lies behind the last users of its scratch and resources. */
+static struct error *make_resources(clsched *s, const struct flight *flight)
+{
+    struct job *job = job_of(flight->step);
+    clsched_call call = {s, job, flight->step->device};
+    struct error *error = NULL;
+    for (int i = 0; i < job->arg_count && !error; i++) {
+        if (!job->extras[i].use || !is_unmade_resource(job->extras[i].use))
+            continue;
+        if (!call.queue) {
+            cl_int status;
+            call.queue =
+                clCreateCommandQueue(clsched_call_context(&call), clsched_call_device(&call), 0, &status);
+            error = call.queue ? await_waits(flight) : cl_check(status, "clCreateCommandQueue");
+        }
+        if (!error)
+            error = job->cancelled ? cancellation() : make_resource(&call, &job->extras[i]);
+    }
+    if (call.queue)
+        clReleaseCommandQueue(call.queue);
+    return error;
+}
+
+static struct error *prepare_task(clsched *s, const struct flight *flight)
+{
+    const struct step *step = flight->step;
+    struct error *error = NULL;
+    TASK_EACH_USE (use, step->task)
+        if (!error)
+            error = job_of(step)->kernel ? storage_allocate(s, use->pin.block)
+                                         : storage_view(s, use->pin.block, step->device);
+    if (error)
+        return error;
+    return job_of(step)->kernel ? kernel_build(job_of(step)->kernel, step->device)
+                                : make_resources(s, flight);
+}
+
+/* Sets `prepared` instead if the move can be queued, now that its target is pinned. */
+static struct error *move_here(clsched *s, struct flight *flight)
+{
+    const struct move *move = CONTAINER_OF(flight->step, struct move, step);
+    struct error *error = storage_allocate(s, move->to.block);
+    flight->prepared = !error && can_be_queued(s, move);
+    if (!error && !flight->prepared)
+        error = await_waits(flight);
+    if (error || flight->prepared)
+        return error;
+    return transfer(s, move->from.block ? move->from.block->memory : NULL, move->to.block->memory,
+                    move->size);
+}
+
+void helper_run(clsched *s, struct link *link)
+{
+    if (link == &s->storage->errand) {
+        s->storage->errand_queued = false;
+        runtime_unlock(s);
+        storage_collect(s);
+        runtime_lock(s);
+        return;
+    }
+    struct flight *flight = CONTAINER_OF(link, struct flight, link);
+    struct step *step = flight->step;
+    runtime_unlock(s);
+    struct error *error =
+        step->task ? job_blame(s, job_of(step), prepare_task(s, flight)) : move_here(s, flight);
+    bool goes_on = !error && (step->task || flight->prepared);
+    flight->prepared = true;
+    if (!goes_on)
+        flight_release(flight);
+    runtime_lock(s);
+    if (goes_on)
+        dispatcher_return(s, flight);
+    else
+        plan_ended(s->plan, step, error, 0);
+}

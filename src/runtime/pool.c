@@ -1,0 +1,169 @@
+#include "runtime/pool.h"
+
+#include "base/clock.h"
+#include "runtime/runtime.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+
+/* About what waking a thread costs. */
+static const double SPIN_SECONDS = 60e-6;
+
+/* The pool whose `run` this thread is in, while it holds the lock on its way back. */
+static _Thread_local struct pool *returning_to;
+
+struct error *thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
+{
+    static const int OWN_FAULTS[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGPROF};
+    sigset_t blocked, previous;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < COUNT_OF(OWN_FAULTS); i++)
+        sigdelset(&blocked, OWN_FAULTS[i]);
+    pthread_sigmask(SIG_SETMASK, &blocked, &previous);
+    errno = pthread_create(thread, NULL, run, argument);
+    struct error *error = errno ? error_from_errno("cannot start a thread") : NULL;
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    if (!error)
+        pthread_setname_np(*thread, name);
+    return error;
+}
+
+void spin_until(const atomic_bool *flag, double seconds)
+{
+    for (double end = clock_now() + seconds; !*flag && clock_now() < end;)
+        sched_yield();
+}
+
+void cond_wait_for(pthread_cond_t *cond, clsched *s, double seconds)
+{
+    struct timespec until = clock_timespec(clock_now() + MIN(seconds, 1e6));
+    pthread_cond_clockwait(cond, &s->lock, CLOCK_MONOTONIC, &until);
+}
+
+static bool can_take(const struct pool *pool)
+{
+    return pool->queue.first && pool->running + pool->resuming < pool->limit;
+}
+
+/* Entered as the searching thread, and left as none. */
+static void search(struct pool *pool)
+{
+    if (!can_take(pool) && !pool->stopping) {
+        pool->has_work = false;
+        runtime_unlock(pool->s);
+        spin_until(&pool->has_work, SPIN_SECONDS);
+        runtime_lock(pool->s);
+    }
+    pool->searching = false;
+}
+
+static void idle(struct pool *pool)
+{
+    if (!pool->searching) {
+        pool->searching = true;
+        search(pool);
+    }
+    if (can_take(pool))
+        return;
+    pool->sleeping++;
+    while (!pool->summoned && !pool->stopping)
+        pthread_cond_wait(&pool->work, &pool->s->lock);
+    pool->sleeping--;
+    pool->summoned = pool->searching = false;
+}
+
+static void *serve(void *argument)
+{
+    struct pool *pool = argument;
+    runtime_lock(pool->s);
+    pool->searching = false;
+    while (!pool->stopping) {
+        if (!can_take(pool)) {
+            idle(pool);
+            continue;
+        }
+        struct link *item = list_pop(&pool->queue);
+        pool->running++;
+        pool_notify(pool);
+        pool->run(pool->s, item);
+        pool->running--;
+        if (pool->resuming)
+            pthread_cond_signal(&pool->slot);
+        returning_to = pool;
+        runtime_pump(pool->s);
+        returning_to = NULL;
+    }
+    runtime_unlock(pool->s);
+    return NULL;
+}
+
+static struct error *add_thread(struct pool *pool)
+{
+    if (!VEC_RESERVE(&pool->threads, 1))
+        return error_no_memory();
+    struct error *error = thread_start(&pool->threads.at[pool->threads.count], pool->name, serve, pool);
+    if (!error) {
+        pool->threads.count++;
+        pool->searching = true;
+    }
+    return error;
+}
+
+struct error *pool_start(struct pool *pool, clsched *s, const char *name, int limit,
+                         void (*run)(clsched *, struct link *))
+{
+    *pool = (struct pool){
+        s, run, name, limit, .work = PTHREAD_COND_INITIALIZER, .slot = PTHREAD_COND_INITIALIZER};
+    return add_thread(pool);
+}
+
+void pool_push(struct pool *pool, struct link *item, bool urgent)
+{
+    list_insert_after(&pool->queue, urgent ? NULL : pool->queue.last, item);
+}
+
+void pool_notify(struct pool *pool)
+{
+    if (!can_take(pool) || returning_to == pool)
+        return;
+    if (pool->searching) {
+        atomic_store_explicit(&pool->has_work, true, memory_order_relaxed);
+    } else if (pool->sleeping) {
+        pool->searching = pool->summoned = true;
+        pthread_cond_signal(&pool->work);
+    } else {
+        error_release(add_thread(pool)); /* the threads that there are will get to it */
+    }
+}
+
+void pool_suspend(struct pool *pool)
+{
+    pool->running--;
+    if (pool->resuming)
+        pthread_cond_signal(&pool->slot);
+    pool_notify(pool);
+}
+
+void pool_resume(struct pool *pool)
+{
+    pool->resuming++;
+    while (pool->running >= pool->limit)
+        pthread_cond_wait(&pool->slot, &pool->s->lock);
+    pool->resuming--;
+    pool->running++;
+}
+
+void pool_stop(struct pool *pool)
+{
+    if (!pool->s)
+        return;
+    pool->stopping = pool->has_work = true;
+    pthread_cond_broadcast(&pool->work);
+    runtime_unlock(pool->s);
+    VEC_EACH (thread, &pool->threads)
+        pthread_join(*thread, NULL);
+    runtime_lock(pool->s);
+    free(pool->threads.at);
+}

@@ -1,0 +1,104 @@
+/* The loop around the plan: retire what has ended, let the plan decide, hand out its commands. */
+#include "runtime/dispatcher.h"
+#include "runtime/flight.h"
+#include "runtime/runtime.h"
+#include "runtime/storage.h"
+
+#include <stdlib.h>
+
+void runtime_lock(clsched *s)
+{
+    pthread_mutex_lock(&s->lock);
+}
+
+void runtime_unlock(clsched *s)
+{
+    pthread_mutex_unlock(&s->lock);
+}
+
+/* The failure that the serial program would have met first is kept, and any other before a cancellation. */
+static void record(clsched *s, struct error *error, struct order order)
+{
+    bool cancelled = error->status == CLSCHED_CANCELLED;
+    if (s->failure &&
+        (cancelled == (s->failure->status == CLSCHED_CANCELLED) ? !order_before(order, s->failure_order)
+                                                                : cancelled))
+        return;
+    error_release(s->failure);
+    s->failure = error_retain(error);
+    s->failure_order = order;
+}
+
+int runtime_fail(clsched *s, struct error *error)
+{
+    int status = error->status;
+    record(s, error, (struct order){.root = plan_last_serial(s->plan), .serial = UINT64_MAX});
+    error_release(error);
+    return status;
+}
+
+int runtime_refuse(clsched *s, struct error *error)
+{
+    runtime_lock(s);
+    int status = runtime_fail(s, error);
+    runtime_unlock(s);
+    return status;
+}
+
+static void retire(clsched *s, struct job *job)
+{
+    struct error *error = job->task.step.error;
+    if (job->release) {
+        runtime_unlock(s);
+        clsched_call *outer = call_swap(NULL);
+        job->release(job->user);
+        call_swap(outer);
+        runtime_lock(s);
+    }
+    if (error)
+        record(s, error, job->task.order);
+    if (job->future)
+        future_settle(job->future, error);
+    s->unfinished--;
+    waiters_count(s, job->task.order, -1);
+    waiters_wake(s);
+    plan_retire(s->plan, &job->task);
+    free(job);
+}
+
+static void hand_out(clsched *s, struct step *step)
+{
+    if (step->task && step->task->runner == RUN_ON_WORKER) {
+        pool_push(&s->workers, &step->link, step->task->order.depth > 0);
+        return;
+    }
+    if (step->task && step->task->runner == RUN_ON_CALLER) {
+        waiters_wake(s);
+        return;
+    }
+    struct flight *flight = flight_new(step);
+    struct error *error = flight ? NULL : error_no_memory();
+    if (flight && step->device == NO_DEVICE)
+        pool_push(&s->helpers, &flight->link, false);
+    else if (flight)
+        error = dispatcher_post(s, flight);
+    if (error) {
+        flight_release(flight);
+        plan_ended(s->plan, step, error, 0);
+    }
+}
+
+void runtime_pump(clsched *s)
+{
+    do {
+        for (struct task *task; (task = LIST_POP(&s->output.ended, struct task, link));)
+            retire(s, CONTAINER_OF(task, struct job, task));
+        plan_advance(s->plan);
+        for (struct step *step; (step = LIST_POP(&s->output.commands, struct step, link));)
+            hand_out(s, step);
+    } while (s->output.ended.first);
+    if (s->output.garbage.first)
+        storage_discard(s);
+    pool_notify(&s->workers);
+    pool_notify(&s->helpers);
+}

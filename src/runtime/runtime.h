@@ -1,0 +1,183 @@
+/* The runtime's threads carry out the plan's commands:
+ *
+ *   workers      run host tasks
+ *   dispatchers  one for each device: put steps on its queues, and poll for their end
+ *   helpers      do what would hold a dispatcher up: compiling, making resources, pinning, blocking copies
+ *
+ * One lock guards the plan and everything here that is not marked otherwise. It is never held across a call
+ * into a driver or into the user's code. */
+#ifndef RUNTIME_RUNTIME_H
+#define RUNTIME_RUNTIME_H
+
+#include "base/table.h"
+#include "base/vec.h"
+#include "device/device.h"
+#include "plan/plan.h"
+#include "runtime/pool.h"
+
+#include <clsched/opencl.h>
+
+/* The task that made a buffer or lane, as long as no task from outside it has named that. Zero otherwise. */
+struct owner {
+    uint64_t serial, root;
+};
+
+struct clsched_buffer {
+    clsched *s;
+    struct link link, away_link;
+    struct buffer *buffer;
+    size_t size;
+    uint64_t version;
+    struct owner owner;
+    bool adopted;
+};
+
+struct clsched_lane {
+    clsched *s;
+    struct link link;
+    struct lane lane;
+    struct owner owner;
+};
+
+struct clsched_future {
+    clsched *s;
+    struct link link;
+    struct job *job; /* until the future is settled */
+    struct error *error;
+    struct order order;
+    uint64_t parent; /* the serial of the task that submitted it, or 0 */
+};
+
+struct job_arg {
+    struct use *use;           /* of a buffer, scratch or resource */
+    clsched_resource resource; /* with the job's own copy of the key */
+};
+
+/* A submitted task, in one allocation with its arguments. */
+struct job {
+    struct task task;
+    clsched_kernel *kernel;
+    clsched_function *function;
+    void *user;
+    void (*release)(void *user);
+    int arg_count;
+    clsched_arg *args; /* buffer handles in here may have been released */
+    struct job_arg *extras;
+    unsigned dimensions;
+    size_t global[3], local[3];
+    bool named;
+    atomic_bool cancelled;
+    clsched_future *future;
+};
+
+struct clsched_call {
+    clsched *s;
+    struct job *job;
+    int device;
+    cl_command_queue queue;
+    int round;
+    struct error *error;
+};
+
+struct dispatcher;
+struct storage;
+
+struct clsched {
+    pthread_mutex_t lock;
+    struct plan *plan;
+    struct plan_output output;
+    int unfinished;
+    bool lost_task; /* for want of memory, so that no later one can be trusted */
+    struct list waiters;
+    struct pool workers, helpers;
+    uint64_t host_tasks, versions;
+    struct list buffers, lanes, futures;
+    struct list away; /* adopted buffers that tasks have named since they were last brought home */
+    struct table kernels;
+
+    struct error *failure; /* the earliest in the program's order since the last wait */
+    struct order failure_order;
+    struct error *reported;    /* by the last wait */
+    VEC(struct error *) shown; /* by clsched_error since the last wait */
+
+    /* These do not change after clsched_open. */
+    struct error *broken; /* why the handle could not start */
+    clsched_options options;
+    struct plan_config config;
+    int device_count, context_count;
+    struct device_facts facts[MOST_DEVICES];
+    struct device devices[MOST_DEVICES];
+    struct context *contexts;
+    struct dispatcher *dispatchers;
+    struct storage *storage;
+};
+
+static inline struct job *job_of(const struct step *step)
+{
+    return CONTAINER_OF(step, struct job, task.step);
+}
+
+static inline struct error *cancellation(void)
+{
+    return error_new(CLSCHED_CANCELLED, "cancelled");
+}
+
+/* pump.c */
+void runtime_lock(clsched *s);
+void runtime_unlock(clsched *s);
+
+/* Call after any event, with the lock. It may let go of the lock meanwhile. */
+void runtime_pump(clsched *s);
+
+/* With the lock: records a failure that belongs to no task. Consumes it, and returns its status. */
+int runtime_fail(clsched *s, struct error *error);
+
+/* Likewise, taking the lock. */
+int runtime_refuse(clsched *s, struct error *error);
+
+/* wait.c */
+struct waiter {
+    bool (*is_over)(const clsched *s, const struct waiter *waiter);
+    const void *subject;
+    size_t count;
+    uint64_t last_root; /* if set, `count` follows the unfinished tasks up to this root */
+
+    struct link link;
+    pthread_cond_t wake;
+    bool in_task, woken;
+};
+
+/* With the lock: waits until is_over, and says whether it is. A negative time-out means none. */
+bool runtime_wait(clsched *s, struct waiter *waiter, double seconds);
+void waiters_count(clsched *s, struct order order, int change);
+void waiters_wake(clsched *s);
+
+/* job.c: NULL when there is no memory. A task that is wrong gives a job with an error. */
+struct job *job_new(clsched *s, const clsched_task *task);
+
+/* Consumes `cause`, and names the job and its device in front of it. NULL stays NULL. */
+struct error *job_blame(const clsched *s, const struct job *job, struct error *cause);
+
+/* submit.c: with the lock, before a pump. Consumes the job, which may be NULL. False if it was lost. */
+bool job_submit(clsched *s, struct job *job, clsched_lane *lane, clsched_future **future);
+struct owner owner_now(const clsched *s);
+
+/* future.c: with the lock */
+clsched_future *future_new(clsched *s, struct error *error);
+void future_settle(clsched_future *future, struct error *error);
+void future_free(clsched_future *future);
+
+/* buffer.c: with the lock */
+void buffers_bring_home(clsched *s, uint64_t last_root);
+void buffer_free(clsched_buffer *buffer);
+
+/* call.c: the call that this thread is in, if it is of this handle */
+clsched_call *call_now(const clsched *s);
+clsched_call *call_swap(clsched_call *call);
+int call_function(clsched_call *call, clsched_function *function, void *user);
+struct error *call_outcome(clsched_call *call, int status);
+
+/* host_task.c: runs a step of the worker pool */
+void host_task_run(clsched *s, struct link *link);
+
+#endif

@@ -1,0 +1,231 @@
+#include "runtime/storage.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+/* Pinning costs more than it saves on a huge block that crosses the bus once, and drivers track only so many
+ * small ones. Pageable memory still works, through a helper. */
+static const size_t LARGEST_PINNED = GIB;
+enum { MOST_PINNED = 1024 };
+
+static const size_t HEAP_ALIGNMENT = 512, HUGE_PAGE = 2 * MIB, LARGEST_STAGING = 16 * MIB;
+
+struct error *storage_start(clsched *s)
+{
+    struct storage *storage = s->storage = calloc(1, sizeof *storage);
+    if (!storage)
+        return error_no_memory();
+    pthread_mutex_init(&storage->collecting, NULL);
+    pthread_mutex_init(&storage->lock, NULL);
+    pthread_mutex_init(&storage->staging_lock, NULL);
+    for (int d = s->device_count - 1; d >= 0; d--)
+        if (!s->config.devices[d].in_host)
+            storage->pinner = &s->devices[d];
+    size_t budget = s->config.host_budget;
+    storage->staging_size = storage->pinner ? MIN(divide_up(budget, 16), LARGEST_STAGING) : 0;
+    storage->staging = (struct block){.space = SPACE_HOST, .size = storage->staging_size, .travels = true};
+    s->config.host_budget -= storage->staging_size;
+    /* Only a mapping can be parked, so any block that is a noticeable part of the budget is one. */
+    storage->smallest_mapped = MIN(budget / 1024, 64 * KIB);
+    return spill_init(&storage->spill, s->options.spill_dir);
+}
+
+struct memory *storage_adopt(const clsched *s, void *host)
+{
+    struct memory *memory = calloc(1, sizeof *memory + (size_t)s->device_count * sizeof *memory->mems);
+    if (memory) {
+        memory->host = host;
+        memory->mems = (void *)(memory + 1);
+    }
+    return memory;
+}
+
+static void memory_destroy(clsched *s, const struct block *block)
+{
+    struct memory *memory = block->memory;
+    if (!memory)
+        return;
+    if (memory->made && memory->destroy)
+        memory->destroy(memory->state);
+    for (int d = 0; d < s->device_count; d++)
+        if (memory->mems[d])
+            clReleaseMemObject(memory->mems[d]);
+    if (memory->origin == FROM_HEAP)
+        free(memory->host);
+    if (memory->origin == MAPPED)
+        munmap(memory->host, MAX(block->size, 1));
+    if (memory->origin == PINNED) {
+        pinned_destroy(&memory->pinned);
+        s->storage->pinned_count--;
+    }
+    if (memory->extent.size) {
+        pthread_mutex_lock(&s->storage->lock);
+        spill_free(&s->storage->spill, memory->extent);
+        pthread_mutex_unlock(&s->storage->lock);
+    }
+    free(memory);
+}
+
+void storage_discard(clsched *s)
+{
+    struct storage *storage = s->storage;
+    pthread_mutex_lock(&storage->lock);
+    for (struct link *link; (link = list_pop(&s->output.garbage));)
+        list_append(&storage->garbage, link);
+    pthread_mutex_unlock(&storage->lock);
+    if (!storage->errand_queued)
+        pool_push(&s->helpers, &storage->errand, false);
+    storage->errand_queued = true;
+}
+
+void storage_collect(clsched *s)
+{
+    struct storage *storage = s->storage;
+    pthread_mutex_lock(&storage->collecting);
+    pthread_mutex_lock(&storage->lock);
+    struct list garbage = storage->garbage;
+    storage->garbage = (struct list){0};
+    pthread_mutex_unlock(&storage->lock);
+    LIST_EACH (block, &garbage, struct block, link) {
+        memory_destroy(s, block);
+        block_free(block);
+    }
+    pthread_mutex_unlock(&storage->collecting);
+}
+
+void storage_stop(clsched *s)
+{
+    if (!s->storage)
+        return;
+    storage_discard(s);
+    storage_collect(s);
+    memory_destroy(s, &s->storage->staging);
+    spill_destroy(&s->storage->spill);
+    free(s->storage);
+}
+
+static bool wants_pinning(const struct storage *storage, const struct block *block)
+{
+    return block->space == SPACE_HOST && block->travels && storage->pinner && block->size <= LARGEST_PINNED &&
+           storage->pinned_count < MOST_PINNED;
+}
+
+bool storage_is_slow(const clsched *s, const struct block *block)
+{
+    return !block->memory && wants_pinning(s->storage, block);
+}
+
+/* The first files are read while the context is still being created, into memory that is not kept. */
+static bool try_pinning(struct storage *storage, struct block *block, struct memory *memory)
+{
+    const struct context *context = storage->pinner->context;
+    block->disposable = !context->started;
+    if (block->disposable || context->error)
+        return false;
+    struct error *error = pinned_create(storage->pinner, MAX(block->size, 1), &memory->pinned);
+    error_release(error);
+    if (error)
+        return false;
+    storage->pinned_count++;
+    memory->host = memory->pinned.host;
+    memory->origin = PINNED;
+    return true;
+}
+
+static struct error *allocate_on_host(struct storage *storage, struct block *block, struct memory *memory)
+{
+    if (wants_pinning(storage, block) && try_pinning(storage, block, memory))
+        return NULL;
+    size_t size = MAX(block->size, 1);
+    memory->origin = size < storage->smallest_mapped ? FROM_HEAP : MAPPED;
+    if (memory->origin == FROM_HEAP)
+        return posix_memalign(&memory->host, HEAP_ALIGNMENT, size) == 0 ? NULL : error_no_memory();
+    memory->host = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory->host == MAP_FAILED)
+        return error_new(CLSCHED_NO_MEMORY, "cannot allocate %s of host memory; lower the budget",
+                         size_text(size).text);
+    if (size >= HUGE_PAGE)
+        madvise(memory->host, size, MADV_HUGEPAGE);
+    return NULL;
+}
+
+static struct error *create_mem(clsched *s, const struct block *block, struct memory *memory, int device)
+{
+    cl_int status;
+    cl_mem none = NULL,
+           mem = clCreateBuffer(s->devices[device].context->handle, memory->host ? CL_MEM_USE_HOST_PTR : 0,
+                                MAX(block->size, 1), memory->host, &status);
+    /* A helper and the dispatcher may both want a view of one input. */
+    if (mem && !atomic_compare_exchange_strong(&memory->mems[device], &none, mem))
+        clReleaseMemObject(mem);
+    return error_wrap(cl_check(status, "clCreateBuffer"), "cannot allocate %s", size_text(block->size).text);
+}
+
+static struct error *allocate_on_disk(struct storage *storage, size_t size, struct memory *memory)
+{
+    pthread_mutex_lock(&storage->lock);
+    struct error *error = spill_allocate(&storage->spill, size, &memory->extent);
+    pthread_mutex_unlock(&storage->lock);
+    return error;
+}
+
+static struct error *allocate(clsched *s, struct block *block, struct memory *memory)
+{
+    if (block->key)
+        return NULL; /* a resource allocates for itself */
+    if (block->space == SPACE_HOST)
+        return allocate_on_host(s->storage, block, memory);
+    if (block->space == SPACE_DISK)
+        return allocate_on_disk(s->storage, block->size, memory);
+    memory->device = block->space - SPACE_DEVICE;
+    struct error *error = context_start(s->devices[memory->device].context);
+    return error ? error : create_mem(s, block, memory, memory->device);
+}
+
+static struct error *give_memory(clsched *s, struct block *block)
+{
+    struct memory *memory = storage_adopt(s, NULL);
+    struct error *error = memory ? allocate(s, block, memory) : error_no_memory();
+    if (error)
+        free(memory);
+    else
+        block->memory = memory;
+    return error;
+}
+
+struct error *storage_allocate(clsched *s, struct block *block)
+{
+    if (block->memory)
+        return NULL;
+    storage_collect(s);
+    return give_memory(s, block);
+}
+
+struct error *storage_view(clsched *s, struct block *block, int device)
+{
+    struct error *error = storage_allocate(s, block);
+    struct memory *memory = block->memory;
+    return error || block->key || memory->mems[device] ? error : create_mem(s, block, memory, device);
+}
+
+/* The block becomes a mapping of the spill file at the same address, whose pages the kernel can drop. */
+bool storage_park(void *s, struct block *block)
+{
+    struct storage *storage = ((clsched *)s)->storage;
+    block->travels &= block->memory != NULL;
+    struct error *error = block->memory ? NULL : give_memory(s, block);
+    struct memory *memory = block->memory;
+    bool parked = false;
+    if (!error && memory->origin == MAPPED && !memory->extent.size) {
+        error = allocate_on_disk(storage, block->size, memory);
+        if (!error)
+            error = file_write_at(storage->spill.fd, memory->host, block->size, memory->extent.offset);
+        parked = !error && mmap(memory->host, block->size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
+                                storage->spill.fd, (off_t)memory->extent.offset) != MAP_FAILED;
+    }
+    error_release(error);
+    return parked;
+}

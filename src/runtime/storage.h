@@ -1,0 +1,65 @@
+/* The real memory behind the plan's blocks. Unless marked, functions are called without the handle's lock. */
+#ifndef RUNTIME_STORAGE_H
+#define RUNTIME_STORAGE_H
+
+#include "runtime/runtime.h"
+#include "runtime/spill.h"
+
+/* What options.scribble fills an `out` with. */
+enum { SCRIBBLE = 0xFF };
+
+struct memory {
+    void *host; /* NULL on a device or on disk */
+    int device; /* whose memory it is, if neither `host` nor `extent` is set */
+    enum { NOT_OWNED, FROM_HEAP, MAPPED, PINNED } origin; /* of `host` */
+    struct pinned pinned;
+    struct extent extent; /* in the spill file */
+
+    bool made; /* a resource */
+    void *state;
+    void (*destroy)(void *state);
+
+    _Atomic(cl_mem) *mems; /* for each device: its own memory, or its view of `host` */
+};
+
+struct storage {
+    pthread_mutex_t collecting; /* held while garbage is destroyed, so that no one allocates before it is */
+    pthread_mutex_t lock;       /* guards the next two */
+    struct spill spill;
+    struct list garbage;
+    struct link errand; /* in the helpers' queue while `errand_queued`, which the handle's lock guards */
+    bool errand_queued;
+
+    const struct device *pinner; /* in whose context memory is pinned; NULL if no device needs it */
+    atomic_int pinned_count;
+    size_t smallest_mapped;
+
+    pthread_mutex_t staging_lock;
+    size_t staging_size; /* set aside from the host budget, for moves that have no end on the host */
+    struct block staging;
+};
+
+/* Takes the staging memory out of s->config.host_budget. */
+struct error *storage_start(clsched *s);
+void storage_stop(clsched *s);
+
+/* Gives the block its memory if it has none. Only a step that has pinned the block may call this. */
+struct error *storage_allocate(clsched *s, struct block *block);
+
+/* Whether storage_allocate would take too long for a dispatcher. */
+bool storage_is_slow(const clsched *s, const struct block *block);
+
+/* Allocates the block, and gives it a cl_mem for the device. */
+struct error *storage_view(clsched *s, struct block *block, int device);
+
+/* Describes the caller's memory, for a home block. Until a block has it, free it with free. */
+struct memory *storage_adopt(const clsched *s, void *host);
+
+/* With the lock: takes the plan's garbage, for a helper or the next allocation to destroy. */
+void storage_discard(clsched *s);
+void storage_collect(clsched *s);
+
+/* With the lock: the plan's `park`. */
+bool storage_park(void *s, struct block *block);
+
+#endif
