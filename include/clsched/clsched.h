@@ -212,6 +212,9 @@ CLSCHED_API bool clsched_call_cancelled(clsched_call *call);
 CLSCHED_API int clsched_call_fail(clsched_call *call, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+/* The cause given so far, else "". Valid until another is given. */
+CLSCHED_API const char *clsched_call_error(clsched_call *call);
+
 /* ---- Futures. A task may wait for the tasks that it submitted, and for tasks older than itself. ---- */
 
 CLSCHED_API int clsched_future_wait(clsched_future *future);

@@ -46,15 +46,30 @@ static void describe_parameter(cl_kernel kernel, cl_uint index, FILE *out)
     fprintf(out, "\t%c %.63s %.63s", place, *name ? name : "?", *type ? type : "?");
 }
 
-static struct error *describe_kernel(cl_program program, const char *name, FILE *out)
+/* PoCL's macros rename a kernel that shares its name with a built-in function, such as `step`. */
+static const char POCL_PREFIX[] = "_cl_";
+
+struct error *kernel_create(cl_program program, const char *name, cl_kernel *kernel)
 {
     cl_int status;
+    *kernel = clCreateKernel(program, name, &status);
+    if (status == CL_INVALID_KERNEL_NAME) {
+        char renamed[64];
+        snprintf(renamed, sizeof renamed, "%s%s", POCL_PREFIX, name);
+        *kernel = clCreateKernel(program, renamed, &status);
+    }
+    return cl_check(status, "clCreateKernel");
+}
+
+static struct error *describe_kernel(cl_program program, const char *name, FILE *out)
+{
     cl_uint count = 0;
-    cl_kernel kernel = clCreateKernel(program, name, &status);
-    if (!kernel)
-        return cl_check(status, "clCreateKernel");
-    struct error *error = CL_CALL(clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
-    fputs(name, out);
+    cl_kernel kernel;
+    struct error *error = kernel_create(program, name, &kernel);
+    if (error)
+        return error;
+    error = CL_CALL(clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
+    fputs(name + (strncmp(name, POCL_PREFIX, strlen(POCL_PREFIX)) == 0 ? strlen(POCL_PREFIX) : 0), out);
     for (cl_uint i = 0; i < count; i++)
         describe_parameter(kernel, i, out);
     fputc('\n', out);

@@ -19,6 +19,9 @@ struct signature {
  * each kernel, with its name and then, after a tab each, "PLACE NAME TYPE". */
 struct error *signatures_describe(cl_program program, char **text);
 
+/* Creates a kernel by the name that its source gives it. */
+struct error *kernel_create(cl_program program, const char *name, cl_kernel *kernel);
+
 /* Fails, naming the kernels that there are, if `kernel` is not among them. Free `parameters.at` afterwards.
  */
 struct error *signature_find(const char *text, const char *kernel, struct signature *signature);

@@ -1,10 +1,21 @@
 pkg_check_modules(PNG REQUIRED IMPORTED_TARGET GLOBAL libpng>=1.6.22)
 
+find_library(CLFFT_LIBRARY clFFT REQUIRED)
+find_path(VKFFT_INCLUDE vkFFT.h PATH_SUFFIXES vkFFT VkFFT REQUIRED)
+
 clsched_layer(ops
-  SOURCES op.c table.c tiles.c convert.c expression.c slices.c
+  SOURCES op.c table.c tiles.c convert.c expression.c slices.c launch.c
           csv.c fill.c map.c map_kernel.c preview.c psf.c read.c stats.c write.c
-  USES clsched_io PkgConfig::PNG)
+          deconvolve/deconvolve.c deconvolve/geometry.c deconvolve/psf.c deconvolve/solver.c
+          fft/clfft.c fft/grid.c fft/plan.c fft/proof.c fft/vkfft.c
+  USES clsched_io clsched_device PkgConfig::PNG ${CLFFT_LIBRARY})
+target_include_directories(clsched_ops SYSTEM PRIVATE ${VKFFT_INCLUDE})
+clsched_embed(clsched_ops CL_DECONVOLVE ${PROJECT_SOURCE_DIR}/cl/deconvolve.cl)
+clsched_embed(clsched_ops CL_FFT_PROOF ${PROJECT_SOURCE_DIR}/cl/fft_proof.cl)
 clsched_embed(clsched_ops CL_MAP ${PROJECT_SOURCE_DIR}/cl/map.cl)
 
 # At -O2, GCC leaves loops of unknown length scalar.
 set_source_files_properties(convert.c fill.c stats.c PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
+
+# VkFFT's host code only prints kernels, and takes minutes to optimise.
+set_source_files_properties(fft/vkfft.c PROPERTIES COMPILE_OPTIONS -O0)

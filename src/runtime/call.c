@@ -86,6 +86,11 @@ int clsched_call_fail(clsched_call *call, const char *format, ...)
     return CLSCHED_FAILED;
 }
 
+const char *clsched_call_error(clsched_call *call)
+{
+    return call->error ? call->error->message : "";
+}
+
 int clsched_call_round(clsched_call *call)
 {
     return call->round;

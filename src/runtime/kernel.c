@@ -146,11 +146,7 @@ static struct error *build_for(const clsched_kernel *kernel, const struct device
         program->handle ? NULL : program_build(device, kernel->source, kernel->options, program);
     if (!error)
         error = signature_find(program->signatures, kernel->name, &build->signature);
-    if (error)
-        return error;
-    cl_int status;
-    build->handle = clCreateKernel(program->handle, kernel->name, &status);
-    return cl_check(status, "clCreateKernel");
+    return error ? error : kernel_create(program->handle, kernel->name, &build->handle);
 }
 
 struct error *kernel_build(clsched_kernel *kernel, int device)

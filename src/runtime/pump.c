@@ -32,7 +32,12 @@ static void record(clsched *s, struct error *error, struct order order)
 int runtime_fail(clsched *s, struct error *error)
 {
     int status = error->status;
-    record(s, error, (struct order){.root = plan_last_serial(s->plan), .serial = UINT64_MAX});
+    struct order order = {.root = plan_last_serial(s->plan), .serial = UINT64_MAX};
+    if (call_now(s)) {
+        order.root = call_now(s)->job->task.order.root;
+        order.depth = call_now(s)->job->task.order.depth + 1;
+    }
+    record(s, error, order);
     error_release(error);
     return status;
 }

@@ -1,0 +1,46 @@
+/* Where the image, the PSF and the object lie on the FFT's grid. */
+#include "base/util.h"
+#include "ops/deconvolve/problem.h"
+
+void spatial_shape(const struct layout *layout, size_t shape[3])
+{
+    for (int axis = 0; axis < 3; axis++)
+        shape[axis] = layout_length(layout, "zyx"[axis]);
+}
+
+static size_t padded_length(const struct problem *problem, int axis)
+{
+    return problem->image[axis] + problem->psf[axis] - 1;
+}
+
+/* The second grid has another length on x and y, where libraries have been seen to go wrong. */
+void problem_choose_grids(struct problem *problem)
+{
+    size_t *first = problem->fft.grids[0].n, *second = problem->fft.grids[1].n;
+    for (int axis = 0; axis < 3; axis++) {
+        size_t padded = padded_length(problem, axis);
+        bool is_x = axis == 2, wraps = problem->periodic && fft_length_is_fast(problem->image[axis], is_x);
+        first[axis] = wraps ? problem->image[axis] : fft_fast_length(padded, is_x);
+        second[axis] = first[axis];
+        if (axis > 0 && first[axis] > 1 && !wraps)
+            second[axis] = fft_fast_length(first[axis] + 1, is_x);
+    }
+}
+
+struct geometry problem_geometry(const struct problem *problem, const struct fft_grid *grid)
+{
+    struct geometry geometry = {0};
+    for (int axis = 0; axis < 3; axis++) {
+        size_t image = problem->image[axis], psf = problem->psf[axis], padded = padded_length(problem, axis);
+        size_t skipped = image > psf ? image - psf : 0;
+        int i = 2 - axis;
+        geometry.image.s[i] = (cl_uint)image;
+        geometry.psf.s[i] = (cl_uint)psf;
+        geometry.grid.s[i] = (cl_uint)grid->n[axis];
+        geometry.period.s[i] = (cl_uint)(problem->periodic ? image : padded);
+        geometry.span.s[i] = (cl_uint)MIN(padded, grid->n[axis]);
+        geometry.weights.s[i] = (cl_uint)(problem->periodic ? 1 : padded - skipped);
+        geometry.skipped.s[i] = (cl_uint)skipped;
+    }
+    return geometry;
+}

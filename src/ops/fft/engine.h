@@ -1,0 +1,36 @@
+/* What an FFT library has to offer. Adding one is a file that defines an engine, and a line in fft/plan.c. */
+#ifndef OPS_FFT_ENGINE_H
+#define OPS_FFT_ENGINE_H
+
+#include "ops/fft/fft.h"
+
+/* The axes of a grid that are longer than 1, x first. */
+struct fft_axes {
+    int count;
+    size_t n[3];
+};
+
+struct fft_engine {
+    const char *name;
+    unsigned (*version)(void);
+
+    /* The data and the temporary buffer hold `bytes` each. Any `*state` is destroyed after a failure. */
+    struct error *(*create)(clsched_call *call, const struct fft_axes *axes, size_t bytes, void **state);
+    struct error *(*run)(clsched_call *call, void *state, enum fft_direction direction, cl_mem data,
+                         cl_mem temporary);
+    void (*destroy)(void *state);
+};
+
+extern const struct fft_engine VKFFT_ENGINE, CLFFT_ENGINE;
+
+/* Tries the engines in turn, and each on both grids. The list ends with NULL. */
+struct error *fft_plan_from(const struct fft_engine *const *engines, clsched_call *call,
+                            const struct fft_grid grids[2], cl_mem data, cl_mem temporary,
+                            struct fft_plan **plan);
+
+/* Sets `*right` to whether the plan computes the DFT and its inverse. An error means that it could not be
+ * tried. Overwrites both buffers. */
+struct error *fft_prove(clsched_call *call, const struct fft_plan *plan, cl_mem data, cl_mem temporary,
+                        bool *right);
+
+#endif

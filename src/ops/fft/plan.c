@@ -1,0 +1,112 @@
+/* Choosing a plan that works, and remembering on disk which ones have proved right or wrong. */
+#include "base/cache.h"
+#include "base/text.h"
+#include "base/util.h"
+#include "ops/fft/engine.h"
+
+#include <stdlib.h>
+
+const char *const FFT_CHOICES[] = {[FFT_AUTO] = "auto", [FFT_VKFFT] = "vkfft", [FFT_CLFFT] = "clfft", NULL};
+
+static const struct fft_engine *const ENGINES[][3] = {[FFT_AUTO] = {&VKFFT_ENGINE, &CLFFT_ENGINE},
+                                                      [FFT_VKFFT] = {&VKFFT_ENGINE},
+                                                      [FFT_CLFFT] = {&CLFFT_ENGINE}};
+
+/* Past this length clFFT splits an axis, with buffers of its own. */
+enum { LONG_AXIS = 4096 };
+
+size_t fft_plan_bytes(const struct fft_request *request)
+{
+    const size_t *n = request->grids[1].n;
+    size_t twiddles = 64 * (n[0] + n[1] + n[2]);
+    bool splits = request->choice != FFT_VKFFT && MAX(MAX(n[0], n[1]), n[2]) > LONG_AXIS;
+    return saturating_add(twiddles, splits ? saturating_multiply(fft_request_bytes(request), 2) : 0);
+}
+
+static char *verdict_key(clsched_call *call, const struct fft_plan *plan)
+{
+    char name[256] = "", version[256] = "", driver[256] = "";
+    clGetDeviceInfo(clsched_call_device(call), CL_DEVICE_NAME, sizeof name, name, NULL);
+    clGetDeviceInfo(clsched_call_device(call), CL_DEVICE_VERSION, sizeof version, version, NULL);
+    clGetDeviceInfo(clsched_call_device(call), CL_DRIVER_VERSION, sizeof driver, driver, NULL);
+    return text_format("fft verdict 1\n%s\n%s\n%s\n%s %u, real, in place, %zu %zu %zu", name, version, driver,
+                       plan->engine->name, plan->engine->version(), plan->grid.n[0], plan->grid.n[1],
+                       plan->grid.n[2]);
+}
+
+static struct error *create(clsched_call *call, struct fft_plan *plan)
+{
+    struct fft_axes axes = {0};
+    for (int axis = 2; axis >= 0; axis--)
+        if (plan->grid.n[axis] > 1)
+            axes.n[axes.count++] = plan->grid.n[axis];
+    return plan->engine->create(call, &axes, fft_grid_bytes(&plan->grid), &plan->state);
+}
+
+static struct error *create_proved(clsched_call *call, struct fft_plan *plan, cl_mem data, cl_mem temporary)
+{
+    char *key = verdict_key(call, plan);
+    if (!key)
+        return error_no_memory();
+    size_t size = 0;
+    char *verdict = cache_get(key, &size);
+    bool right = !verdict || (size == 1 && *verdict == 'y');
+    struct error *error = right ? create(call, plan) : NULL;
+    if (!verdict && !error && !(error = fft_prove(call, plan, data, temporary, &right)))
+        cache_put(key, right ? "y" : "n", 1);
+    if (!error && !right)
+        error = error_new(CLSCHED_DRIVER, "it gives wrong results on this device");
+    if (error && plan->state)
+        plan->engine->destroy(plan->state);
+    free(verdict);
+    free(key);
+    const size_t *n = plan->grid.n;
+    return error_wrap(error, "%s on a grid of %zux%zux%zu", plan->engine->name, n[0], n[1], n[2]);
+}
+
+struct error *fft_plan_from(const struct fft_engine *const *engines, clsched_call *call,
+                            const struct fft_grid grids[2], cl_mem data, cl_mem temporary,
+                            struct fft_plan **plan)
+{
+    if (!(*plan = malloc(sizeof **plan)))
+        return error_no_memory();
+    struct error *first = NULL;
+    for (; *engines; engines++) {
+        for (int i = 0; i < 2; i++) {
+            **plan = (struct fft_plan){*engines, grids[i]};
+            struct error *error = create_proved(call, *plan, data, temporary);
+            if (!error) {
+                error_release(first);
+                return NULL;
+            }
+            error_keep_first(&first, error);
+        }
+    }
+    free(*plan);
+    *plan = NULL;
+    return error_wrap(first, "no FFT plan works; try another `fft` engine or device");
+}
+
+struct error *fft_plan_new(clsched_call *call, const struct fft_request *request, cl_mem data,
+                           cl_mem temporary, struct fft_plan **plan)
+{
+    return fft_plan_from(ENGINES[request->choice], call, request->grids, data, temporary, plan);
+}
+
+void fft_plan_free(void *plan)
+{
+    struct fft_plan *self = plan;
+    self->engine->destroy(self->state);
+    free(self);
+}
+
+const char *fft_plan_engine(const struct fft_plan *plan)
+{
+    return plan->engine->name;
+}
+
+struct error *fft_run(clsched_call *call, const struct fft_plan *plan, enum fft_direction direction,
+                      cl_mem data, cl_mem temporary)
+{
+    return plan->engine->run(call, plan->state, direction, data, temporary);
+}

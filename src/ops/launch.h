@@ -1,0 +1,42 @@
+/* For ops that enqueue kernels of their own from an enqueue task. */
+#ifndef OPS_LAUNCH_H
+#define OPS_LAUNCH_H
+
+#include "device/status.h"
+
+#include <clsched/opencl.h>
+
+enum { MOST_KERNELS = 12 };
+
+/* The kernels of one program. They belong to one resource, so only one task sets their arguments at a time.
+ */
+struct kernels {
+    cl_kernel at[MOST_KERNELS];
+};
+
+/* `names` ends with NULL. Release the kernels even if this fails. */
+struct error *kernels_build(struct kernels *kernels, clsched_call *call, const char *source,
+                            const char *options, const char *const *names);
+void kernels_release(struct kernels *kernels);
+
+struct launch_arg {
+    size_t size;
+    const void *value;
+};
+
+/* An argument: an lvalue of the parameter's type. */
+#define ARG(lvalue) ((struct launch_arg){sizeof(lvalue), &(lvalue)})
+
+/* Runs a kernel over at least `x`, `y` by `z` work-items, so it must check the first two. */
+#define LAUNCH(call, kernel, x, y, z, ...)                                                                   \
+    launch(call, kernel, (const size_t[]){x, y, z}, (const struct launch_arg[]){__VA_ARGS__, {0}})
+
+struct error *launch(clsched_call *call, cl_kernel kernel, const size_t range[3],
+                     const struct launch_arg *args);
+
+struct error *mem_create(clsched_call *call, size_t size, cl_mem *mem);
+
+/* Blocks until the queue's earlier commands are over. */
+struct error *mem_read(clsched_call *call, cl_mem mem, size_t offset, size_t size, void *to);
+
+#endif
