@@ -72,7 +72,7 @@ static void check_patterns(struct checker *checker, const struct node *patterns,
     if (!error && !texts.count && !expansion.uses_missing)
         error = INVALID("'foreach' needs a file, a folder, a glob, or a list of these");
     report_at(checker->reporter, patterns->start, error);
-    checker->open[scope->depth]->uses_loops |= expansion.uses_loops;
+    checker->open[scope->depth]->paths_use_loops |= expansion.uses_loops;
     text_list_clear(&texts);
 }
 
@@ -103,7 +103,7 @@ static void check_loop(struct checker *checker, struct step *step, const struct 
     struct scope inner = loop->patterns ? scope_of_file(scope, "path", "name") : scope_of_step(scope, 0);
     loop->body.outer = block;
     check_block(checker, &loop->body, step->node, &inner);
-    block->uses_loops |= loop->body.uses_loops;
+    block->paths_use_loops |= loop->body.paths_use_loops;
 }
 
 static void refuse_step(struct checker *checker, const struct node *node)

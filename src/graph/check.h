@@ -9,7 +9,7 @@ enum { STEP_LIMIT = 10000 };
 /* Checks the keys at the top of the file. False if the rest cannot be understood. */
 bool check_header(const struct node *root, struct reporter *reporter);
 
-/* Call block_free even if errors were reported. */
+/* Call program_free even if errors were reported. */
 void check_graph(struct block *block, const struct node *root, const param_list *params,
                  struct reporter *reporter);
 

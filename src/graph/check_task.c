@@ -146,7 +146,8 @@ static bool read_argument(struct checker *checker, struct step *step, int index,
 
     if (expansion.uses_loops) {
         task->varies = task->arguments[index].varies = true;
-        checker->open[scope->depth]->uses_loops |= expansion.uses_loops;
+        if (param_is_path(param))
+            checker->open[scope->depth]->paths_use_loops |= expansion.uses_loops;
         if (task->op->gathers && param->type == PARAM_OUTPUT_PATH)
             task->shared_depth = 63 - __builtin_clzll(expansion.uses_loops);
     }
@@ -158,7 +159,7 @@ static void check_with_op(struct checker *checker, struct step *step, const stru
     struct task *task = &step->task;
     struct reporter *reporter = checker->reporter;
     int refusals = reporter->refusals;
-    while (task->op->params && task->op->params[task->param_count].name)
+    while (task->op->params[task->param_count].name)
         task->param_count++;
     task->arguments = calloc((size_t)task->param_count + 1, sizeof *task->arguments);
     task->values = calloc((size_t)task->param_count + 1, sizeof *task->values);
@@ -175,8 +176,11 @@ static void check_with_op(struct checker *checker, struct step *step, const stru
             complete &= read_argument(checker, step, i, scope);
     }
     /* Values that vary are checked when the items are known. */
-    if (complete && !task->varies && reporter->refusals == refusals)
-        task_check(step, task->values, reporter);
+    if (complete && !task->varies && reporter->refusals == refusals) {
+        int param;
+        struct error *error = task_check(task, task->values, &param);
+        report_at(reporter, task_position(step, param), error);
+    }
 
     struct block *owner = checker->open[task->shared_depth];
     task->shared_index = owner->sharers.count;

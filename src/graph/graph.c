@@ -98,7 +98,7 @@ void clsched_graph_free(clsched_graph *graph)
     if (!graph)
         return;
     listings_free(&graph->listings);
-    block_free(&graph->program);
+    program_free(&graph->program);
     text_list_clear(&graph->reserved);
     params_free(&graph->params);
     node_free(graph->root);

@@ -110,7 +110,7 @@ static void print_ops(FILE *out, const void *subject)
                 fprintf(out, "%d to ", op->least_inputs);
             fprintf(out, "%d id%s\n", op->most_inputs, op->most_inputs == 1 ? "" : "s");
         }
-        for (const struct param *param = op->params; param && param->name; param++)
+        for (const struct param *param = op->params; param->name; param++)
             print_op_param(out, param);
     }
 }

@@ -1,6 +1,7 @@
 #include "graph/pass.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct slot {
     const struct op *op; /* NULL for a loop, and before the stretch is opened */
@@ -51,11 +52,42 @@ static struct slot *slot_of(struct pass *pass, const struct step *step)
     return &pass_at_depth(pass, step->block->depth)->slots[step - step->block->steps];
 }
 
-static struct error *blame(const struct step *step, struct error *error)
+/* What follows `word` at the start of the text, if that is `separator`. Else NULL. */
+static const char *after(const char *text, const char *word, const char *separator)
 {
+    size_t length = strlen(word);
+    bool matches =
+        strncmp(text, word, length) == 0 && strncmp(text + length, separator, strlen(separator)) == 0;
+    return matches ? text + length : NULL;
+}
+
+static bool starts_with_path(const char *text, const struct task *task, const struct value *values)
+{
+    for (int i = 0; values && i < task->param_count; i++)
+        if (param_is_path(&task->op->params[i]) && values[i].set && after(text, values[i].text, ": "))
+            return true;
+    return false;
+}
+
+/* Consumes the error, and makes it start with the task's file or else with the task. The runtime may have put
+ * the op's name first, as "map: " or "map on DEVICE: ". */
+static struct error *blame(const struct step *step, const struct value *values, struct error *error)
+{
+    if (!error)
+        return NULL;
     const struct task *task = &step->task;
-    return task->id ? error_wrap(error, "%s '%s'", task->op->name, task->id)
-                    : error_wrap(error, "%s", task->op->name);
+    const char *name = task->op->name, *named = after(error->message, name, ": ");
+    const char *cause = named ? named + strlen(": ") : error->message, *place = after(cause, name, " on ");
+    struct error *blamed;
+    if (starts_with_path(cause, task, values))
+        blamed = error_new(error->status, "%s", cause);
+    else if (task->id)
+        blamed =
+            error_new(error->status, "%s '%s'%s%s", name, task->id, place ? "" : ": ", place ? place : cause);
+    else
+        blamed = error_new(error->status, "%s%s%s", name, place ? "" : ": ", place ? place : cause);
+    error_release(error);
+    return blamed;
 }
 
 static int open_header(clsched_call *call, void *user)
@@ -88,7 +120,9 @@ static struct error *open_task(struct pass *pass, const struct step *step)
         .inputs = slot->inputs,
         .shared = &pass_at_depth(pass, task->shared_depth)->shared[task->shared_index],
     };
-    return task->op->open ? op_submit(&slot->call, CLSCHED_TASK(.host = open_header, .user = slot)) : NULL;
+    return task->op->open ? op_submit(&slot->call,
+                                      CLSCHED_TASK(.host = open_header, .user = slot, .name = task->op->name))
+                          : NULL;
 }
 
 static struct error *describe_task(struct pass *pass, const struct step *step)
@@ -130,8 +164,10 @@ static struct error *each_task(struct stretch *stretch,
 {
     const struct step *steps = stretch->pass->block->steps;
     struct error *error = NULL;
-    for (size_t i = stretch->begin; !error && i < stretch->end; i++)
-        error = blame(&steps[i], act(stretch->pass, &steps[i]));
+    for (size_t i = stretch->begin; !error && i < stretch->end; i++) {
+        error = act(stretch->pass, &steps[i]);
+        error = blame(&steps[i], stretch->pass->slots[i].values, error);
+    }
     return error;
 }
 
@@ -170,7 +206,7 @@ clsched_future *stretch_poll(struct stretch *stretch, struct error **error)
             if (status == CLSCHED_PENDING)
                 return last_if_pending(stretch, future);
             if (status && !*error)
-                *error = blame(&stretch->pass->block->steps[i],
+                *error = blame(&stretch->pass->block->steps[i], slot->values,
                                error_new(status, "%s", clsched_future_error(future)));
             clsched_future_release(future);
         }
@@ -198,12 +234,14 @@ struct error *pass_settle(struct pass *pass)
         struct slot *slot = &pass->slots[i];
         array_release(&slot->array);
         if (slot->begun && slot->op->settle)
-            error_keep_first(&error, blame(&block->steps[i], slot->op->settle(&slot->call, whole && !error)));
+            error_keep_first(&error, blame(&block->steps[i], slot->values,
+                                           slot->op->settle(&slot->call, whole && !error)));
     }
     for (size_t i = 0; i < block->sharers.count; i++) {
         const struct step *step = block->sharers.at[i];
         if (pass->shared[i] && step->task.op->finish)
-            error_keep_first(&error, blame(step, step->task.op->finish(pass->shared[i], whole && !error)));
+            error_keep_first(&error, blame(step, step->task.values,
+                                           step->task.op->finish(pass->shared[i], whole && !error)));
     }
     return error;
 }

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-void block_free(struct block *block)
+void program_free(struct block *block)
 {
     for (size_t i = 0; i < block->count; i++) {
         struct task *task = &block->steps[i].task;
@@ -12,10 +12,21 @@ void block_free(struct block *block)
         free(task->arguments);
         free(task->inputs.at);
         free(task->input_ids.at);
-        block_free(&block->steps[i].loop.body);
+        program_free(&block->steps[i].loop.body);
     }
     free(block->steps);
     free(block->sharers.at);
+}
+
+struct error *task_check(const struct task *task, const struct value *values, int *param)
+{
+    struct op_call call = {.id = task->id,
+                           .item = "",
+                           .values = values,
+                           .input_count = (int)task->input_ids.count,
+                           .input_ids = task->input_ids.at};
+    *param = -1;
+    return task->op->check ? task->op->check(&call, param) : NULL;
 }
 
 struct error *task_bind(const struct task *task, const struct scope *scope, struct value **values, int *param)
@@ -34,7 +45,7 @@ struct error *task_bind(const struct task *task, const struct scope *scope, stru
         else
             (*values)[i] = task->values[i];
     }
-    return error;
+    return error || !task->varies ? error : task_check(task, *values, param);
 }
 
 void task_unbind(const struct task *task, struct value *values)
@@ -52,19 +63,4 @@ struct position task_position(const struct step *step, int param)
     const struct task *task = &step->task;
     const struct node *node = param >= 0 && param < task->param_count ? task->arguments[param].node : NULL;
     return (node ? node : step->node)->start;
-}
-
-void task_check(const struct step *step, const struct value *values, struct reporter *reporter)
-{
-    const struct task *task = &step->task;
-    if (!task->op->check)
-        return;
-    struct op_call call = {.id = task->id,
-                           .item = "",
-                           .values = values,
-                           .input_count = (int)task->input_ids.count,
-                           .input_ids = task->input_ids.at};
-    int param = -1;
-    struct error *error = task->op->check(&call, &param);
-    report_at(reporter, task_position(step, param), error);
 }

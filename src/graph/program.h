@@ -13,7 +13,7 @@ struct block {
     int depth;
     struct step *steps;
     size_t count, loop_count;
-    uint64_t uses_loops; /* as in struct expansion, over all the values inside */
+    uint64_t paths_use_loops; /* like `uses_loops` of struct expansion, over all the paths inside */
 
     /* The tasks, here or further in, whose `shared` state lasts for one pass of this block. */
     VEC(const struct step *) sharers;
@@ -58,16 +58,15 @@ struct step {
     struct loop loop;
 };
 
-void block_free(struct block *block);
+void program_free(struct block *block);
 
-/* Makes the values of one pass of a task, to be given back to task_unbind, also after an error. An error
- * sets `*param` to the index of the parameter at fault. */
+/* The op's own check. This and task_bind set `*param` to the index of the parameter at fault, or to -1. */
+struct error *task_check(const struct task *task, const struct value *values, int *param);
+
+/* Makes and checks the values of one pass of a task. Give them back to task_unbind, also after an error. */
 struct error *task_bind(const struct task *task, const struct scope *scope, struct value **values,
                         int *param);
 void task_unbind(const struct task *task, struct value *values);
-
-/* Reports what the op's own check has against these values. */
-void task_check(const struct step *step, const struct value *values, struct reporter *reporter);
 
 /* Where to point for a parameter of a task, or for the task itself if `param` is -1 or was left out. */
 struct position task_position(const struct step *step, int param);

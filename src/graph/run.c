@@ -242,9 +242,10 @@ void graph_execute(clsched_graph *graph, clsched *s)
     } else {
         run.root = run.expanding =
             pass_new(NULL, &graph->program, &(struct scope){.params = &graph->params}, &run.shared);
-        if (!run.expanding)
+        if (run.root)
+            run_all(&run);
+        else
             report_failure(&graph->reporter, NULL, error_no_memory());
-        run_all(&run);
     }
     /* Every failure has been reported through its future. */
     clsched_wait(s);

@@ -39,8 +39,6 @@ static void survey_task(struct survey *survey, const struct step *step, const st
     int param;
     struct error *error = task_bind(task, scope, &values, &param);
     report_at(reporter, task_position(step, param), error);
-    if (going(survey) && task->varies)
-        task_check(step, values, reporter);
     for (int i = 0; going(survey) && i < task->param_count; i++) {
         enum param_type type = task->op->params[i].type;
         const char *path = values[i].text;
@@ -63,8 +61,8 @@ static void survey_loop(struct survey *survey, const struct step *step, const st
     if (scope->depth == 0)
         graph->totals.items += passes.count;
 
-    /* Where nothing uses ${step}, all passes are alike, and two show any collision. */
-    bool alike = !passes.listing && !(body->uses_loops >> body->depth & 1);
+    /* Where no path uses ${step}, all passes name the same files, and two show any collision. */
+    bool alike = !passes.listing && !(body->paths_use_loops >> body->depth & 1);
     uint64_t count = alike ? MIN(passes.count, 2) : passes.count;
     for (uint64_t i = 0; i < count && going(survey); i++) {
         struct scope inner = passes_scope(&passes, scope, i);

@@ -12,4 +12,9 @@ struct error *value_read(struct value *value, const struct param *param, const s
 
 void value_clear(struct value *value);
 
+static inline bool param_is_path(const struct param *param)
+{
+    return param->type == PARAM_INPUT_PATH || param->type == PARAM_OUTPUT_PATH;
+}
+
 #endif

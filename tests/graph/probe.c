@@ -64,7 +64,7 @@ static struct error *submit(struct op_call *call)
     probe.submitted++;
     struct error *error = consult(HOOK_SUBMIT, call);
     return error ? error
-                 : op_submit(call, CLSCHED_TASK(.host = compute, .user = call, .args = args,
+                 : op_submit(call, CLSCHED_TASK(.host = compute, .name = "probe", .user = call, .args = args,
                                                 .arg_count = call->input_count + 1));
 }
 

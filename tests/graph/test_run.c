@@ -66,8 +66,7 @@ START_TEST(a_failed_item_leaves_the_others)
     ck_assert_str_eq(probe.tags, "a0 b0 a2 b2 a3 b3 psf ");
     ck_assert_str_eq(probe.outputs, "rows:3 ");
     ck_assert_int_eq(message_count, 1);
-    assert_contains(messages, "step 1: probe 'a': ");
-    assert_contains(messages, "a1 broke");
+    ck_assert_str_eq(messages, "step 1: probe 'a': a1 broke\n");
 }
 
 START_TEST(a_failure_outside_loops_stops_the_run_with_one_message)
