@@ -1,0 +1,25 @@
+/* The command line. Its strings point into argv. */
+#ifndef RUN_ARGUMENTS_H
+#define RUN_ARGUMENTS_H
+
+#include "base/error.h"
+
+#include <clsched/graph.h>
+
+struct arguments {
+    const char *graph; /* or NULL */
+    char **settings;   /* each NAME=VALUE */
+    int setting_count;
+    clsched_options handle;
+    const char *summary; /* or NULL */
+    bool check, show, overwrite, fail_fast, list_devices, list_ops, help, version;
+};
+
+struct error *arguments_parse(struct arguments *arguments, int argc, char **argv);
+
+/* Hands the settings to the graph. It reports the wrong ones itself. */
+struct error *arguments_apply(const struct arguments *arguments, clsched_graph *graph);
+
+void arguments_print_options(void);
+
+#endif

@@ -1,0 +1,194 @@
+#include "display.h"
+
+#include "base/clock.h"
+#include "base/util.h"
+#include "devices.h"
+#include "escape.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum { BAR_WIDTH = 24, PLAIN_LINE_SECONDS = 10 };
+
+struct short_text {
+    char text[128];
+};
+
+void display_init(struct display *display)
+{
+    const char *kind = getenv("TERM");
+    *display = (struct display){.terminal = isatty(STDERR_FILENO) && !(kind && strcmp(kind, "dumb") == 0),
+                                .start = clock_now()};
+    setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
+}
+
+void display_free(struct display *display)
+{
+    VEC_EACH (failure, &display->failures) {
+        free(failure->item);
+        free(failure->text);
+    }
+    free(display->failures.at);
+}
+
+static void clear_bar(struct display *display)
+{
+    if (display->bar_shown)
+        fputs("\r\033[K", stderr);
+    display->bar_shown = false;
+}
+
+static void print_line(const char *item, const char *text, bool keep_newlines)
+{
+    /* A message about the item's own file names it already. */
+    if (item && (strncmp(text, item, strlen(item)) != 0 || text[strlen(item)] != ':')) {
+        print_escaped(stderr, item, false);
+        fputs(": ", stderr);
+    }
+    print_escaped(stderr, text, keep_newlines);
+    fputc('\n', stderr);
+}
+
+/* Line breaks may belong to a build log, unless the item's name has one. */
+static bool has_own_lines(const char *item)
+{
+    return !item || !strchr(item, '\n');
+}
+
+static void print_failure(const struct failure *failure, bool whole)
+{
+    char *end = whole || !has_own_lines(failure->item) ? NULL : strchr(failure->text, '\n');
+    if (end)
+        *end = '\0';
+    print_line(failure->item, failure->text, has_own_lines(failure->item));
+    if (end)
+        *end = '\n';
+}
+
+static void display_failure(struct display *display, const clsched_message *message)
+{
+    /* A kernel that does not compile fails every item, and one copy of its log is enough. */
+    size_t count = display->failures.count;
+    bool repeated = count && strcmp(display->failures.at[count - 1].text, message->text) == 0;
+    struct failure failure = {message->item ? strdup(message->item) : NULL, strdup(message->text)};
+    if (failure.text && VEC_PUSH(&display->failures, failure)) {
+        print_failure(&failure, !repeated);
+        return;
+    }
+    print_line(message->item, message->text, false);
+    free(failure.item);
+    free(failure.text);
+}
+
+void display_message(struct display *display, const clsched_message *message)
+{
+    clear_bar(display);
+    if (message->kind == CLSCHED_MESSAGE_FAILURE)
+        display_failure(display, message);
+    else
+        print_line(NULL, message->text, false);
+    if (message->excerpt)
+        print_line(NULL, message->excerpt, true);
+}
+
+void display_error(struct display *display, struct error *error)
+{
+    if (!error)
+        return;
+    clear_bar(display);
+    print_line(NULL, error->message, false);
+    error_release(error);
+}
+
+static struct short_text duration_text(double seconds)
+{
+    struct short_text result;
+    long whole = (long)MIN(seconds, 1e9);
+    if (whole < 60)
+        snprintf(result.text, sizeof result.text, "%.*f s", seconds < 1 ? 2 : 1, seconds);
+    else if (whole < 3600)
+        snprintf(result.text, sizeof result.text, "%ld min %02ld s", whole / 60, whole % 60);
+    else
+        snprintf(result.text, sizeof result.text, "%ld h %02ld min", whole / 3600, whole / 60 % 60);
+    return result;
+}
+
+static void print_progress(FILE *out, const clsched_graph_totals *totals, double elapsed)
+{
+    uint64_t ended = totals->done + totals->failed;
+    fprintf(out, "%" PRIu64 "/%" PRIu64, ended, totals->items);
+    if (totals->failed)
+        fprintf(out, ", %" PRIu64 " failed", totals->failed);
+    if (!ended) {
+        fprintf(out, ", %s so far", duration_text(elapsed).text);
+        return;
+    }
+    double rate = (double)ended / elapsed;
+    if (rate >= 1)
+        fprintf(out, ", %.1f items/s", rate);
+    else
+        fprintf(out, ", %s each", duration_text(1 / rate).text);
+    fprintf(out, ", %s left", duration_text((double)(totals->items - ended) / rate).text);
+}
+
+static void draw_bar(struct display *display, const clsched_graph_totals *totals, double elapsed)
+{
+    char line[200] = "";
+    FILE *out = fmemopen(line, sizeof line - 1, "w");
+    if (!out)
+        return;
+    uint64_t filled = (totals->done + totals->failed) * BAR_WIDTH / MAX(totals->items, 1);
+    fputc('[', out);
+    for (uint64_t i = 0; i < BAR_WIDTH; i++)
+        fputc(i < filled ? '#' : '.', out);
+    fputs("] ", out);
+    print_progress(out, totals, elapsed);
+    fclose(out);
+
+    /* A line that wrapped could not be drawn over. */
+    struct winsize window = {0};
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
+    fprintf(stderr, "\r%.*s\033[K", window.ws_col ? window.ws_col - 1 : (int)sizeof line, line);
+    fflush(stderr);
+    display->bar_shown = true;
+}
+
+void display_progress(struct display *display, const clsched_graph_totals *totals)
+{
+    double now = clock_now();
+    if (display->run_start == 0)
+        display->run_start = display->last_line = now;
+    double elapsed = now - display->run_start;
+    if (display->terminal) {
+        draw_bar(display, totals, elapsed);
+    } else if (now - display->last_line >= MAX((double)PLAIN_LINE_SECONDS, elapsed / 20)) {
+        /* Lines thin out as the run goes on, so that a night's log stays short. */
+        display->last_line = now;
+        print_progress(stderr, totals, elapsed);
+        fputc('\n', stderr);
+    }
+}
+
+void display_outcome(struct display *display, const clsched_graph_totals *totals, clsched *s)
+{
+    clear_bar(display);
+    if (totals->failed && totals->items > 1) {
+        fputs("Failed:\n", stderr);
+        VEC_EACH (failure, &display->failures)
+            if (failure->item) {
+                fputs("  ", stderr);
+                print_failure(failure, false);
+            }
+    }
+    fprintf(stderr, "%" PRIu64 " item%s done", totals->done, totals->done == 1 ? "" : "s");
+    if (totals->failed)
+        fprintf(stderr, ", %" PRIu64 " failed", totals->failed);
+    if (totals->skipped)
+        fprintf(stderr, ", %" PRIu64 " skipped", totals->skipped);
+    fprintf(stderr, " in %s on ", duration_text(clock_now() - display->start).text);
+    devices_print_used(stderr, s);
+    fputc('\n', stderr);
+}

@@ -1,0 +1,24 @@
+#include "escape.h"
+
+#include <locale.h>
+#include <string.h>
+#include <wchar.h>
+#include <wctype.h>
+
+void print_escaped(FILE *out, const char *text, bool keep_newlines)
+{
+    static locale_t utf8;
+    if (!utf8)
+        utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    locale_t previous = uselocale(utf8);
+    for (const char *end = text + strlen(text); text < end;) {
+        wchar_t character = 0;
+        size_t length = mbrtowc(&character, text, (size_t)(end - text), &(mbstate_t){0});
+        if (length <= (size_t)(end - text) &&
+            (iswprint((wint_t)character) || (keep_newlines && character == '\n')))
+            text += fwrite(text, length, 1, out) ? length : 1;
+        else
+            fprintf(out, "\\x%02x", (unsigned char)*text++);
+    }
+    uselocale(previous);
+}

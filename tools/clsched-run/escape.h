@@ -1,0 +1,11 @@
+/* File names are data: they must not move the cursor, or pass for a line of ours. */
+#ifndef RUN_ESCAPE_H
+#define RUN_ESCAPE_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+/* Prints the text, with \xNN for each byte of a control character and each that is not UTF-8. */
+void print_escaped(FILE *out, const char *text, bool keep_newlines);
+
+#endif

@@ -1,0 +1,159 @@
+/* clsched-run: runs a graph file or a built-in recipe. docs/command.md is its manual. */
+#include "arguments.h"
+#include "devices.h"
+#include "display.h"
+#include "escape.h"
+#include "signals.h"
+#include "summary.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { EXIT_DONE, EXIT_WORK_FAILED, EXIT_NOTHING_RAN, EXIT_SIGNAL = 128 };
+
+static void on_message(const clsched_message *message, void *display)
+{
+    display_message(display, message);
+}
+
+static int on_progress(const clsched_graph_totals *totals, void *display)
+{
+    static bool announced;
+    int signal = signals_caught();
+    if (signal && !announced) {
+        announced = true;
+        display_message(display, &(clsched_message){.text = "stopping; a second signal exits at once"});
+    }
+    display_progress(display, totals);
+    return signal;
+}
+
+/* Consumes the error, which may be NULL, and returns the exit status. */
+static int refuse(struct display *display, struct error *error)
+{
+    int status = error ? EXIT_NOTHING_RAN : EXIT_DONE;
+    display_error(display, error);
+    return status;
+}
+
+/* Frees the text, which is NULL if there was no memory for it. */
+static struct error *print_help(char *text)
+{
+    if (!text)
+        return error_no_memory();
+    print_escaped(stdout, text, true);
+    free(text);
+    return NULL;
+}
+
+static struct error *print_usage(void)
+{
+    puts("Usage: clsched-run GRAPH [NAME=VALUE...] [options]\n"
+         "       clsched-run deconvolve input=stacks/ psf=psf.tif output=sharp/\n\n"
+         "GRAPH is a YAML or JSON graph file, or one of these recipes:");
+    struct error *error = print_help(clsched_recipes_help());
+    puts("\nOptions:");
+    arguments_print_options();
+    puts("\nExit status: 0 all done, 1 some work failed, 2 nothing ran, 128+n after signal n.");
+    return error;
+}
+
+static int execute(const struct arguments *arguments, struct display *display, clsched_graph *graph,
+                   clsched *s)
+{
+    if (clsched_graph_check(graph))
+        return EXIT_NOTHING_RAN;
+    signals_defer();
+    struct output summary = {0};
+    struct error *error = devices_check(s);
+    if (!error && arguments->summary)
+        error = summary_open(&summary, arguments->summary);
+    if (error)
+        return refuse(display, error);
+
+    int status = clsched_graph_run(graph, s);
+    clsched_graph_totals totals = clsched_graph_get_totals(graph);
+    if (arguments->summary)
+        error = summary_write(&summary, arguments->summary, display, &totals, s);
+    bool failed = status || error;
+    display_error(display, error);
+    display_outcome(display, &totals, s);
+    return signals_caught() ? EXIT_SIGNAL + signals_caught() : failed ? EXIT_WORK_FAILED : EXIT_DONE;
+}
+
+static int check_only(const struct arguments *arguments, clsched_graph *graph)
+{
+    if (clsched_graph_check(graph))
+        return EXIT_NOTHING_RAN;
+    uint64_t items = clsched_graph_get_totals(graph).items;
+    print_escaped(stderr, arguments->graph, false);
+    fprintf(stderr, ": no errors; %" PRIu64 " item%s\n", items, items == 1 ? "" : "s");
+    return EXIT_DONE;
+}
+
+static int use_graph(const struct arguments *arguments, struct display *display, clsched_graph *graph)
+{
+    if (!graph)
+        return refuse(display, error_no_memory());
+    if (*clsched_graph_error(graph))
+        return EXIT_NOTHING_RAN;
+    if (arguments->help)
+        return refuse(display, print_help(clsched_graph_help(graph)));
+    if (arguments->show) {
+        fputs(clsched_graph_text(graph), stdout);
+        return EXIT_DONE;
+    }
+    struct error *error = arguments_apply(arguments, graph);
+    if (error || *clsched_graph_error(graph)) {
+        display_error(display, error);
+        return EXIT_NOTHING_RAN;
+    }
+    if (arguments->check)
+        return check_only(arguments, graph);
+
+    /* Contexts start in the background while the items are listed. */
+    clsched *s = clsched_open(&arguments->handle);
+    int status = execute(arguments, display, graph, s);
+    clsched_close(s);
+    return status;
+}
+
+static int obey(const struct arguments *arguments, struct display *display)
+{
+    if (arguments->version) {
+        printf("clsched-run %s\n", clsched_version());
+        return EXIT_DONE;
+    }
+    if (arguments->list_devices)
+        return refuse(display, devices_list());
+    if (arguments->list_ops)
+        return refuse(display, print_help(clsched_ops_help()));
+    if (!arguments->graph)
+        return refuse(display, arguments->help
+                                   ? print_usage()
+                                   : error_new(CLSCHED_INVALID, "usage: clsched-run GRAPH [NAME=VALUE...] "
+                                                                "[options]; --help lists the recipes"));
+    clsched_graph *graph = clsched_graph_load(
+        arguments->graph,
+        CLSCHED_GRAPH_OPTIONS(.overwrite = arguments->overwrite, .fail_fast = arguments->fail_fast,
+                              .message = on_message, .progress = on_progress, .user = display));
+    int status = use_graph(arguments, display, graph);
+    clsched_graph_free(graph);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    struct display display;
+    struct arguments arguments;
+    display_init(&display);
+    signals_install();
+    struct error *error = arguments_parse(&arguments, argc, argv);
+    int status = error ? refuse(&display, error) : obey(&arguments, &display);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        display_error(&display, error_from_errno("cannot write to standard output"));
+        status = EXIT_WORK_FAILED;
+    }
+    display_free(&display);
+    return status;
+}
