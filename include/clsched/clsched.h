@@ -191,6 +191,11 @@ typedef struct {
 
 #define CLSCHED_TASK(...) (&(const clsched_task){__VA_ARGS__})
 
+/* Builds the kernel for the first device that would run it, and checks the kinds of these arguments against
+ * its parameters, as a task's are checked when it runs. Their buffers may be NULL. A failure is recorded on
+ * the handle. */
+CLSCHED_API int clsched_kernel_check(clsched_kernel *kernel, const clsched_arg *args, int arg_count);
+
 /* Copies and queues the task, and returns 0. Blocks while the window is full. A task that is refused counts
  * as failed: its status is returned, and what it would have written is poisoned.
  *

@@ -19,7 +19,7 @@
 
 /* `each` points to each element in turn. */
 #define VEC_EACH(each, v)                                                                                    \
-    for (__typeof__((v)->at)(each) = (v)->at; (each) && (each) < (v)->at + (v)->count; (each)++)
+    for (__typeof__ (&*(v)->at)(each) = (v)->at; (each) && (each) < (v)->at + (v)->count; (each)++)
 
 bool vec_grow(void *pointer_to_elements, size_t *capacity, size_t wanted, size_t element_size);
 

@@ -117,7 +117,7 @@ struct error *program_build(const struct device *device, const char *source, con
     struct group group = group_of(device);
     /* The key cannot cover the headers that a source includes. */
     bool cacheable = !strstr(source, "include");
-    char *all_options = text_format("-cl-kernel-arg-info %s", options ? options : "");
+    char *all_options = text_format("-cl-kernel-arg-info -w %s", options ? options : "");
     char *key = all_options ? text_format("program 1\n%s\n%s\n%s\n%s\n%s", facts->info.platform,
                                           facts->info.name, facts->driver, all_options, source)
                             : NULL;
@@ -125,6 +125,12 @@ struct error *program_build(const struct device *device, const char *source, con
     *program = (struct program){0};
     if (!error && !(cacheable && load(&group, key, all_options, program))) {
         error = compile(&group, source, all_options, program);
+        /* With that option, NVIDIA's compiler emits broken assembly for a kernel that has no parameters. */
+        if (error && strstr(error->message, "ptxas")) {
+            error_release(error);
+            program_destroy(program);
+            error = compile(&group, source, strchr(all_options, ' ') + 1, program);
+        }
         if (error)
             program_destroy(program);
         else if (cacheable)

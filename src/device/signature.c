@@ -174,6 +174,8 @@ struct error *signature_check(const struct signature *signature, const clsched_a
         const char *qualifier = parameter->place == 'r'   ? "const "
                                 : parameter->place == 'l' ? "__local "
                                                           : "";
+        if (args[i].kind < CLSCHED_ARG_IN || args[i].kind > CLSCHED_ARG_DOUBLE)
+            return error_new(CLSCHED_INVALID, "argument %d is of no known kind", i);
         if (!suits(parameter, &args[i]))
             return error_new(CLSCHED_INVALID, "argument %d is given as %s, but the kernel's '%s' is %s%s", i,
                              KINDS[args[i].kind].text, parameter->name, qualifier, parameter->type);

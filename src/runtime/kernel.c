@@ -162,6 +162,18 @@ struct error *kernel_build(clsched_kernel *kernel, int device)
     return error_retain(build->error);
 }
 
+int clsched_kernel_check(clsched_kernel *kernel, const clsched_arg *args, int arg_count)
+{
+    if (!kernel)
+        return CLSCHED_INVALID;
+    struct error *error = context_start(kernel->s->devices[0].context);
+    if (!error)
+        error = kernel_build(kernel, 0);
+    if (!error)
+        error = signature_check(&kernel->builds[0].signature, args, arg_count);
+    return error ? runtime_refuse(kernel->s, error_wrap(error, "%s", kernel_label(kernel))) : 0;
+}
+
 static struct error *set_argument(clsched_call *call, cl_kernel kernel, int i)
 {
     const clsched_arg *arg = &call->job->args[i];

@@ -1,4 +1,4 @@
-/* Richardson-Lucy as one enqueue task: its resources, and a round for each iteration. */
+/* Richardson-Lucy as one enqueue task: its resources, and its iterations in rounds. */
 #include "base/text.h"
 #include "base/util.h"
 #include "ops/deconvolve/problem.h"
@@ -279,15 +279,25 @@ static struct error *iterate(const struct solver *self, int k)
                              ARG(weights->mem), ARG(momenta));
 }
 
+/* A round is a few tenths of a second: short enough to cancel, and long enough to keep a GPU busy while
+ * pinning memory holds up every other call into its driver. */
+static int iterations_per_round(const struct solver *self)
+{
+    cl_device_type type = CL_DEVICE_TYPE_CPU;
+    clGetDeviceInfo(clsched_call_device(self->call), CL_DEVICE_TYPE, sizeof type, &type, NULL);
+    size_t count = (type & CL_DEVICE_TYPE_GPU ? 16 * GIB : 64 * MIB) / fft_grid_bytes(&self->plan->grid);
+    return (int)MIN(MAX(count, 1), 20);
+}
+
 static int run_round(clsched_call *call, void *user)
 {
     (void)user;
     struct solver self = solver_of(call);
-    int k = clsched_call_round(call);
+    int count = iterations_per_round(&self), k = count * clsched_call_round(call);
     struct error *error = k ? NULL : begin(&self);
-    if (!error)
-        error = iterate(&self, k);
-    if (!error && k + 1 < self.problem->iterations)
+    for (; count > 0 && k < self.problem->iterations && !error; count--)
+        error = iterate(&self, k++);
+    if (!error && k < self.problem->iterations)
         return CLSCHED_AGAIN;
     cl_mem result = clsched_call_mem(call, RESULT), centre = clsched_call_mem(call, CENTRE);
     if (!error)

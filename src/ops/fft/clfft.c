@@ -1,4 +1,4 @@
-/* clFFT. Its teardown is global and would take an application's own plans with it, so it is never called. */
+/* clFFT. Its teardown is global and would take an application's own plans with it, so it waits for exit. */
 #include "ops/fft/engine.h"
 
 #include <clFFT.h>
@@ -76,13 +76,28 @@ static void clfft_destroy(void *state)
     free(plan);
 }
 
+static void tear_down(void)
+{
+    clfftTeardown();
+}
+
+/* Without a teardown, clFFT prints a warning as the process ends. */
+static clfftStatus set_up(void)
+{
+    static bool done;
+    clfftStatus status = done ? CLFFT_SUCCESS : clfftSetup(NULL);
+    if (!done && status == CLFFT_SUCCESS)
+        done = atexit(tear_down) == 0;
+    return status;
+}
+
 static struct error *clfft_create(clsched_call *call, const struct fft_axes *axes, size_t bytes, void **state)
 {
     struct plan *plan = *state = calloc(1, sizeof *plan);
     if (!plan)
         return error_no_memory();
     pthread_mutex_lock(&planning);
-    struct error *error = check(clfftSetup(NULL));
+    struct error *error = check(set_up());
     while (!error && plan->count < 2)
         error = add_direction(call, axes, bytes, plan);
     pthread_mutex_unlock(&planning);

@@ -1,0 +1,36 @@
+# shellcheck shell=bash
+# Sourced by the scripts in this folder: moves to the project's root, and installs and builds.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+build_packages=(gcc libc6-dev cmake ninja-build pkg-config ocl-icd-opencl-dev pocl-opencl-icd libvkfft-dev
+  libclfft-dev libtiff-dev libpng-dev libyaml-dev libjansson-dev)
+# shellcheck disable=SC2034
+test_packages=("${build_packages[@]}" check python3-numpy python3-tifffile)
+
+# install_missing PACKAGE...: from Debian or Ubuntu, through sudo unless run as root.
+install_missing() {
+  local package missing=() as_root=()
+  if ! command -v apt-get >/dev/null; then
+    echo "There is no apt here, so these are taken to be installed: $*" >&2
+    return
+  fi
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == *installed* &&
+      $(dpkg-query -W -f '${db:Status-Status}' "$package") != not-* ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# build FOLDER [CMAKE_OPTION...]
+build() {
+  local generator=(-G Ninja)
+  [[ ! -f $1/CMakeCache.txt ]] || generator=()
+  cmake -S . -B "$1" "${generator[@]}" "${@:2}" --log-level=WARNING
+  cmake --build "$1" --parallel "$(nproc)"
+}
