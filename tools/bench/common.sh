@@ -7,7 +7,7 @@ bench=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 PATH=$PATH:$bench/../../build/bin
 scratch=$(mktemp -d -p "${BENCH_DIR:-/dev/shm}" clsched-bench-XXXXXX)
 missed=0
-trap 'status=$?; rm -rf "$scratch"; exit $((status ? status : missed))' EXIT
+trap 'status=$?; rm -rf "$scratch"; exit $((status ? status : $missed))' EXIT
 
 calc() { awk "BEGIN { printf \"%.4g\", ($1) }"; }
 
@@ -40,5 +40,54 @@ repeat_stacks() {
   mkdir -p "$2"
   for ((i = 0; i < $3; i++)); do
     ln "${sources[i % ${#sources[@]}]}" "$(printf '%s/%04d.tif' "$2" "$i")"
+  done
+}
+
+# have PROGRAM PACKAGES: whether a peer is there. If not, says what to install.
+have() {
+  command -v "$1" >/dev/null && return
+  echo "$1 is left out: install $2, and build again"
+  return 1
+}
+
+# measure SIDE COMMAND...: runs a program that prints lines of "NAME VALUE", and keeps each as got[SIDE.NAME].
+declare -A got
+measure() {
+  local side=$1 name value
+  "${@:2}" >"$scratch/measured"
+  while read -r name value; do
+    got[$side.$name]=$value
+  done <"$scratch/measured"
+}
+
+# micros LABEL SIDE.NAME: a row for a time that was measured in seconds.
+micros() { row "$1" "$(calc "1e6 * ${got[$2]}")" us; }
+
+# same_result SIDE: stops unless that side computed what clsched did.
+same_result() {
+  [[ ${got[$1.result]} == "${got[clsched.result]}" ]] && return
+  echo "$1 computed ${got[$1.result]}, but clsched ${got[clsched.result]}" >&2
+  exit 2
+}
+
+# best_starpu "NAME..." "SCHEDULER:WORKERS..." COMMAND...: runs StarPU with each setting. For each name, it
+# prints the least time, and keeps it as got[best.NAME].
+best_starpu() {
+  local setting name
+  local -A winner
+  for setting in $2; do
+    # hwloc's plug-ins are not needed, and a host's own may not suit a bundled hwloc.
+    STARPU_HOME=$scratch STARPU_SILENT=1 HWLOC_PLUGINS_PATH=$scratch/none \
+      STARPU_SCHED=${setting%:*} STARPU_NCPU=${setting#*:} measure StarPU "${@:3}"
+    same_result StarPU
+    for name in $1; do
+      if [[ ! -v winner[$name] || $(calc "${got[StarPU.$name]} < ${got[best.$name]}") == 1 ]]; then
+        got[best.$name]=${got[StarPU.$name]}
+        winner[$name]="${setting%:*}, CPU workers: ${got[StarPU.workers]}"
+      fi
+    done
+  done
+  for name in $1; do
+    micros "$name: StarPU at its best (${winner[$name]})" "best.$name"
   done
 }
