@@ -7,7 +7,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 build_packages=(gcc libc6-dev cmake ninja-build pkg-config ocl-icd-opencl-dev pocl-opencl-icd libvkfft-dev
   libclfft-dev libtiff-dev libpng-dev libyaml-dev libjansson-dev)
 # shellcheck disable=SC2034
-test_packages=("${build_packages[@]}" check python3-numpy python3-tifffile)
+test_packages=("${build_packages[@]}" check python3-numpy python3-tifffile mesa-opencl-icd oclgrind)
 
 # install_missing PACKAGE...: from Debian or Ubuntu, through sudo unless run as root.
 install_missing() {

@@ -51,6 +51,7 @@ typedef struct {
     const char *spill_dir; /* default: $TMPDIR if it is on a disk, else /var/tmp */
     bool profile;          /* take busy_seconds from device timestamps; costs microseconds a task */
     bool scribble;         /* debugging: fill each `out` with 0xFF bytes (NaN) before its task runs */
+    const char *trace;     /* a file for a Chrome trace, which Perfetto opens; implies `profile` */
 } clsched_options;
 
 #define CLSCHED_OPTIONS(...) (&(const clsched_options){__VA_ARGS__})
@@ -66,6 +67,9 @@ CLSCHED_API int clsched_wait(clsched *s);
 /* The message of the first failure since the last wait, else of the one that the last wait returned, else
  * "". Valid until the next clsched_wait or clsched_close. */
 CLSCHED_API const char *clsched_error(clsched *s);
+
+/* Cancels everything submitted so far, as clsched_future_cancel would. It does not wait. */
+CLSCHED_API void clsched_cancel(clsched *s);
 
 /* Waits, then frees the handle with all its buffers, kernels, lanes and futures. */
 CLSCHED_API void clsched_close(clsched *s);
@@ -122,6 +126,12 @@ typedef enum {
     CLSCHED_ARG_ULONG,
     CLSCHED_ARG_FLOAT,
     CLSCHED_ARG_DOUBLE,
+    CLSCHED_ARG_INDEX, /* from here on, only for clsched_for */
+    CLSCHED_ARG_END,
+    CLSCHED_ARG_EACH_IN,
+    CLSCHED_ARG_EACH_OUT,
+    CLSCHED_ARG_EACH_INOUT,
+    CLSCHED_ARG_RESULT,
 } clsched_arg_kind;
 
 typedef struct {
@@ -129,6 +139,7 @@ typedef struct {
     size_t size;
     union {
         clsched_buffer *buffer;
+        clsched_buffer *const *buffers;
         const clsched_resource *resource;
         const void *bytes;
         int8_t i8;
@@ -203,6 +214,34 @@ CLSCHED_API int clsched_kernel_check(clsched_kernel *kernel, const clsched_arg *
  * buffers and lanes that it made. */
 CLSCHED_API int clsched_submit(clsched *s, const clsched_task *task);
 
+/* ---- The parallel for ---- */
+
+/* The indices from `first` up to `end`, in parts of `step`. A step of 0 means 1. */
+typedef struct {
+    uint64_t first, end, step;
+} clsched_range;
+
+#define CLSCHED_RANGE(...) (&(const clsched_range){__VA_ARGS__})
+
+/* A part's first index and the one past its last, each a uint64_t or ulong. */
+#define CLSCHED_INDEX CLSCHED_ARG(INDEX, 0, u64, 0)
+#define CLSCHED_END CLSCHED_ARG(END, 0, u64, 0)
+
+/* Part n gets buffer n of the array. */
+#define CLSCHED_EACH_IN(array) CLSCHED_ARG(EACH_IN, 0, buffers, array)
+#define CLSCHED_EACH_OUT(array) CLSCHED_ARG(EACH_OUT, 0, buffers, array)
+#define CLSCHED_EACH_INOUT(array) CLSCHED_ARG(EACH_INOUT, 0, buffers, array)
+
+/* An `out` of this many bytes that belongs to the part's future; see clsched_future_result. */
+#define CLSCHED_RESULT(size) CLSCHED_ARG(RESULT, size, bytes, NULL)
+
+CLSCHED_API size_t clsched_range_parts(const clsched_range *range);
+
+/* Submits the task once for each part, and returns the status of the first that is refused. A kernel's
+ * `global` defaults to the part's length. `futures` is NULL, or receives one for each part. */
+CLSCHED_API int clsched_for(clsched *s, const clsched_range *range, const clsched_task *task,
+                            clsched_future **futures);
+
 /* ---- Inside a task's function: `call` is valid until the function returns ---- */
 
 /* Argument i: a host task's buffer or scratch, or the bytes of a value. NULL for anything else. */
@@ -234,6 +273,9 @@ CLSCHED_API int clsched_future_wait_any(clsched_future *const *futures, size_t c
 
 /* Waits for all, and returns the first non-zero status in the array's order. */
 CLSCHED_API int clsched_future_wait_all(clsched_future *const *futures, size_t count);
+
+/* Waits, and copies out the task's CLSCHED_RESULT. */
+CLSCHED_API int clsched_future_result(clsched_future *future, void *to);
 
 /* The message of an ended task's failure, else "". A task that read a poisoned version has the status and
  * message of the task that poisoned it. Valid until the future is released. */
@@ -279,6 +321,13 @@ CLSCHED_API clsched_stats clsched_get_stats(clsched *s);
 
 /* For 0 <= i < clsched_stats.devices. */
 CLSCHED_API clsched_device_stats clsched_get_device_stats(clsched *s, int i);
+
+/* One sentence on what has limited the speed so far and what would help, written as snprintf would. It calls
+ * tasks by their `name`. */
+CLSCHED_API size_t clsched_bottleneck(clsched *s, char *text, size_t size);
+
+/* Ends the trace and gives its file its name. clsched_close does so too, but cannot report a failure. */
+CLSCHED_API int clsched_trace_finish(clsched *s);
 
 #ifdef __cplusplus
 }

@@ -1,4 +1,4 @@
-/* Enqueue tasks: the way for any OpenCL library to take part in a clsched program.
+/* Enqueue tasks, through which any OpenCL library can take part, and an application's own context.
  *
  * An enqueue function is called on its device's dispatch thread. It puts commands on the queue that it is
  * handed, in order, and returns without waiting for them. It must not submit tasks or wait for any. */
@@ -15,6 +15,15 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+/* Opens a handle on the application's own context, which it retains. It uses the context's devices, or
+ * those of them that `options->devices` names, with queues of its own. `isolate` is ignored. */
+CLSCHED_API clsched *clsched_open_in(cl_context context, const clsched_options *options);
+
+/* Uses a buffer of that context without a copy, outside the budget, and retains it. The application's own
+ * commands on it must be over before a task names it. After clsched_wait it holds the latest version, and is
+ * the application's again until the next task names it. */
+CLSCHED_API clsched_buffer *clsched_buffer_adopt_mem(clsched *s, cl_mem mem);
 
 /* An enqueue function returns this to be called again, so that a long task can be cancelled between rounds.
  * Two rounds are kept on the queue, and no other task's commands come between them. */

@@ -5,15 +5,50 @@
 
 #include <sched.h>
 
-void context_init(struct context *context, bool profile)
+void context_init(struct context *context, cl_context adopted, bool profile)
 {
-    *context = (struct context){.profile = profile, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *context = (struct context){.profile = profile, .lock = PTHREAD_MUTEX_INITIALIZER, .handle = adopted};
+    if (adopted)
+        clRetainContext(adopted);
 }
 
 void context_add(struct context *context, struct device *device, const struct device_facts *facts)
 {
     *device = (struct device){.facts = facts, .context = context};
     context->devices[context->device_count++] = device;
+}
+
+struct error *device_stamp(const struct device *device, cl_command_queue queue, cl_uint wait_count,
+                           const cl_event *waits, cl_event *event)
+{
+    return CL_CALL(clEnqueueFillBuffer, queue, device->stamp, &(cl_uint){0}, sizeof(cl_uint), 0,
+                   sizeof(cl_uint), wait_count, waits, event);
+}
+
+double device_time(const struct device *device, cl_event event, cl_profiling_info which)
+{
+    cl_ulong nanoseconds = 0;
+    if (event)
+        clGetEventProfilingInfo(event, which, sizeof nanoseconds, &nanoseconds, NULL);
+    return nanoseconds ? 1e-9 * (double)(cl_long)(nanoseconds - device->epoch) + device->clock_offset : 0;
+}
+
+/* OpenCL 1.2 cannot read a device's clock, but a command that has just ended tells it nearly. */
+static struct error *align_clock(struct device *device)
+{
+    cl_int status;
+    device->stamp = clCreateBuffer(device->context->handle, 0, sizeof(cl_uint), NULL, &status);
+    struct error *error = cl_check(status, "clCreateBuffer");
+    for (int i = 0; i < 3 && !error; i++) {
+        cl_event event;
+        if ((error = device_stamp(device, device->queues[0], 0, NULL, &event)))
+            break;
+        clWaitForEvents(1, &event);
+        device->clock_offset = clock_now();
+        clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof device->epoch, &device->epoch, NULL);
+        clReleaseEvent(event);
+    }
+    return error;
 }
 
 static struct error *create(struct context *context)
@@ -23,8 +58,10 @@ static struct error *create(struct context *context)
         ids[d] = context->devices[d]->facts->id;
     cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                           (cl_context_properties)context->devices[0]->facts->platform, 0};
-    cl_int status;
-    context->handle = clCreateContext(properties, (cl_uint)context->device_count, ids, NULL, NULL, &status);
+    cl_int status = CL_SUCCESS;
+    if (!context->handle)
+        context->handle =
+            clCreateContext(properties, (cl_uint)context->device_count, ids, NULL, NULL, &status);
     struct error *error = cl_check(status, "clCreateContext");
     for (int d = 0; d < context->device_count; d++) {
         for (int q = 0; q < DEVICE_QUEUES && !error; q++) {
@@ -33,6 +70,8 @@ static struct error *create(struct context *context)
             context->devices[d]->queues[q] = clCreateCommandQueue(context->handle, ids[d], flags, &status);
             error = cl_check(status, "clCreateCommandQueue");
         }
+        if (!error && context->profile)
+            error = align_clock(context->devices[d]);
     }
     return error;
 }
@@ -41,8 +80,10 @@ struct error *context_start(struct context *context)
 {
     if (!context->started) {
         pthread_mutex_lock(&context->lock);
-        if (!context->started)
+        if (!context->started) {
             context->error = create(context);
+            context->started_at = clock_now();
+        }
         context->started = true;
         pthread_mutex_unlock(&context->lock);
     }
@@ -56,6 +97,8 @@ void context_destroy(struct context *context)
             clFinish(context->devices[d]->queues[q]);
             clReleaseCommandQueue(context->devices[d]->queues[q]);
         }
+        if (context->devices[d]->stamp)
+            clReleaseMemObject(context->devices[d]->stamp);
     }
     if (context->handle)
         clReleaseContext(context->handle);

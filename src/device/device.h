@@ -16,8 +16,9 @@ struct context {
     int device_count;
     bool profile;
     pthread_mutex_t lock;
-    atomic_bool started; /* once set, `handle`, `error` and the devices' queues no longer change */
+    atomic_bool started; /* once set, the fields below and the devices no longer change */
     cl_context handle;
+    double started_at;
     struct error *error;
 };
 
@@ -25,15 +26,29 @@ struct device {
     const struct device_facts *facts;
     struct context *context;
     cl_command_queue queues[DEVICE_QUEUES];
+
+    /* When profiling. The device's clock showed `epoch` nanoseconds when clock_now showed `clock_offset`. */
+    cl_mem stamp;
+    cl_ulong epoch;
+    double clock_offset;
 };
 
-void context_init(struct context *context, bool profile);
+/* `adopted` is the application's own context, or NULL. */
+void context_init(struct context *context, cl_context adopted, bool profile);
 void context_add(struct context *context, struct device *device, const struct device_facts *facts);
 
 /* Creates the context and its queues, or waits for the thread that is doing so. */
 struct error *context_start(struct context *context);
 
 void context_destroy(struct context *context);
+
+/* When profiling: enqueues the smallest real command, for its time. NVIDIA gives a marker or a barrier the
+ * time of some earlier command. */
+struct error *device_stamp(const struct device *device, cl_command_queue queue, cl_uint wait_count,
+                           const cl_event *waits, cl_event *event);
+
+/* A CL_PROFILING_ time of an event that is over, as clock_now counts. 0 if unknown. */
+double device_time(const struct device *device, cl_event event, cl_profiling_info which);
 
 /* Host memory that the context's devices reach at the full speed of the bus. */
 struct pinned {

@@ -110,6 +110,21 @@ int devices_discover(struct device_facts devices[MOST_DEVICES])
     return count;
 }
 
+int devices_keep_context(struct device_facts *devices, int count, cl_context context)
+{
+    cl_device_id ids[MOST_DEVICES] = {0};
+    int kept = 0;
+    clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof ids, ids, NULL);
+    for (int i = 0; i < count; i++) {
+        int at = 0;
+        while (at < MOST_DEVICES && ids[at] != devices[i].id)
+            at++;
+        if (at < MOST_DEVICES)
+            devices[kept++] = devices[i];
+    }
+    return kept;
+}
+
 static struct error *select_indices(const char *selector, const struct device_facts *devices, int count,
                                     uint64_t *chosen)
 {

@@ -22,6 +22,9 @@ struct device_facts {
 /* Fills `devices`, GPUs first and then the preferred CPU device, and returns how many there are. */
 int devices_discover(struct device_facts devices[MOST_DEVICES]);
 
+/* Keeps only the devices of the context, and returns how many those are. */
+int devices_keep_context(struct device_facts *devices, int count, cl_context context);
+
 /* Sets a bit of `*chosen` for each of `devices` that the selector names. An empty choice is an error. */
 struct error *devices_select(const char *selector, const struct device_facts *devices, int count,
                              uint64_t *chosen);

@@ -37,7 +37,7 @@ static int find_slot(struct plan *plan, struct task *task)
     if (task->runner != RUN_ON_DEVICE)
         return ADMIT;
     task->step.device = place_choose(plan, task);
-    return place_has_slot(plan, task->step.device) ? ADMIT : READY_FOR_SLOT + task->step.device;
+    return place_has_slot(plan, task, task->step.device) ? ADMIT : READY_FOR_SLOT + task->step.device;
 }
 
 static int find_memory(struct plan *plan, struct task *task)
@@ -50,6 +50,9 @@ static int find_memory(struct plan *plan, struct task *task)
     size_t spare = 0;
     if (!room_make(plan, task, &binding, &spare) && !task->step.error)
         return memory_queue(plan, binding.space);
+    struct space_totals *totals = &plan->spaces[binding.space].totals;
+    totals->admitted++;
+    totals->waited += task->queue == &plan->queues[memory_queue(plan, binding.space)];
     if (!task->step.error)
         task->step.error = bind_commit(plan, task, binding.space, spare);
     return ADMIT;

@@ -2,7 +2,7 @@
  * and wait for their first reader. While it is full, no task may overtake in order to add to it. */
 #include "plan/internal.h"
 
-/* Smaller inputs may be read by all workers at once. Larger ones start with two for each device. */
+/* Smaller inputs may be read by all workers at once, until each device has two waiting. */
 static const size_t LARGE = 32 * MIB;
 
 static enum consumer consumer_of(const struct task *reader)
@@ -26,31 +26,42 @@ void backlog_remove(struct version *version)
     version->unread = false;
 }
 
-/* A device that is idle when a large input arrives shows that more must be read at once. */
-void backlog_note_ended(struct plan *plan, const struct version *version)
+static bool is_made(const struct version *version)
 {
-    if (!version->unread || version->buffer->size < LARGE || !next_reader(version) ||
-        plan->reach >= 2 * plan->main_devices + plan->config.workers)
+    return !version->writer || version->writer->step.was_queued;
+}
+
+/* A device that is idle when an input arrives, with no other waiting, shows that more must be read at once.
+ */
+void backlog_note_ended(struct plan *plan, const struct use *use)
+{
+    const struct version *version = use->after;
+    int most = 2 * plan->main_devices + plan->config.workers;
+    if (use->mode != USE_OUT || use->task->runner != RUN_ON_WORKER || !next_reader(version) ||
+        plan->reach >= most)
         return;
-    for (int d = 0; d < plan->config.device_count; d++) {
-        if (task_may_use(next_reader(version), d) && !plan->loads[d].tasks) {
-            plan->reach++;
+    bool starved = false;
+    for (int d = 0; d < plan->config.device_count; d++)
+        starved |= task_may_use(next_reader(version), d) && !plan->loads[d].tasks;
+    if (!starved)
+        return;
+    LIST_EACH (other, &plan->backlogs[FOR_DEVICES], struct version, backlog_link)
+        if (other != version && is_made(other))
             return;
-        }
-    }
+    plan->reach = MIN(plan->reach + plan->reach / 2, most);
 }
 
 static bool is_full(struct plan *plan, enum consumer consumer, const struct task *task, size_t size)
 {
-    int most_made = consumer == FOR_DEVICES ? 2 * plan->main_devices : plan->config.workers + 2;
-    int most = consumer == FOR_WORKERS ? most_made : size >= LARGE ? plan->reach : INT32_MAX;
+    int most = consumer == FOR_WORKERS ? plan->config.workers + 2 : plan->reach;
+    int most_made = consumer == FOR_DEVICES && size < LARGE ? 2 * plan->main_devices : 0;
     int made = 0, all = 0;
     LIST_EACH (version, &plan->backlogs[consumer], struct version, backlog_link) {
         if (order_before(version->written, oldest_waiting(plan)->order)) {
             backlog_remove(version); /* the serial program would hold it by now, too */
         } else if (order_before(version->written, task->order)) {
-            made += !version->writer || version->writer->step.was_queued;
-            if (made >= most_made || ++all >= most)
+            made += is_made(version);
+            if (++all >= most && made >= most_made)
                 return true;
         }
     }

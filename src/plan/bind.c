@@ -9,21 +9,18 @@ enum { SPARE_VERSIONS = 4 };
 static int space_for(const struct plan *plan, const struct task *task)
 {
     if (task->runner == RUN_NOTHING)
-        return SPACE_HOME;
+        return task->uses->buffer->home->space;
     if (task->runner == RUN_ON_CALLER && task->footprint > plan->config.host_budget)
         return SPACE_DISK;
     return device_space(plan, task->step.device);
 }
 
-static struct block *usable_home(const struct use *use, int space)
-{
-    return space <= SPACE_HOME && may_use_home(use->task, use->buffer) ? use->buffer->home : NULL;
-}
-
 static struct block *usable_copy(const struct use *use, int space)
 {
-    struct block *home = usable_home(use, space);
-    return home && home->version == use->before ? home : version_copy_in(use->before, space);
+    struct block *home = usable_home(use->task, use->buffer, space);
+    if (home && home->version == use->before)
+        return home;
+    return use->task->runner == RUN_NOTHING ? NULL : version_copy_in(use->before, space);
 }
 
 enum overwrite { OVERWRITE_NOW, OVERWRITE_SOON, OVERWRITE_LATER };
@@ -47,13 +44,13 @@ static enum overwrite when_to_overwrite(const struct use *use, const struct bloc
 
 static void choose_new(struct plan *plan, struct use *use, struct binding *binding)
 {
-    struct block *home = usable_home(use, binding->space);
+    struct block *home = usable_home(use->task, use->buffer, binding->space);
     if (use->before->mark == plan->mark) {
         use->binding = BIND_EXISTING; /* named twice: the first use brings it */
     } else if (home && !home->version && !home->pins) {
         use->binding = BIND_HOME;
         use->chosen = home;
-    } else if (binding->space == SPACE_HOME) {
+    } else if (use->task->runner == RUN_NOTHING) {
         binding->wait_on = use->buffer;
     } else {
         binding->need += use->size;

@@ -81,10 +81,10 @@ struct block *block_create(struct plan *plan, int space, size_t size, bool trave
     return block;
 }
 
-/* Gives up the block if nothing holds it. A home block belongs to its buffer. */
+/* Gives up the block if nothing holds it. */
 void block_settle(struct plan *plan, struct block *block)
 {
-    if (block->pins || block->version || block->space == SPACE_HOME)
+    if (block->pins || block->version || block->is_home)
         return;
     if (block->key && list_holds(&plan->loads[block->device].tools, &block->tool_link))
         return;
@@ -115,7 +115,7 @@ void block_pin(struct plan *plan, struct pin *pin, struct block *block, const st
         block->device = step->device;
     }
     struct list *live = &plan->spaces[block->space].live;
-    if (block->space != SPACE_HOME && live->last != &block->link) {
+    if (!block->is_home && live->last != &block->link) {
         list_remove(live, &block->link);
         list_append(live, &block->link);
     }

@@ -36,16 +36,16 @@ struct estimate *estimate_for(struct plan *plan, const struct task *task)
     return estimate;
 }
 
-bool estimate_is_measured(const struct task *task, int device)
+int estimate_samples(const struct task *task, int device)
 {
-    return task->estimate->on[device].count > 0;
+    return (int)task->estimate->on[device].count;
 }
 
 double estimate_seconds(const struct plan *plan, const struct task *task, int device)
 {
     const struct estimate *estimate = task->estimate;
     const struct timing *timing = &estimate->on[device];
-    if (timing->count >= SAMPLES - 1)
+    if (timing->count >= TRUSTED_SAMPLES)
         return timing->seconds;
     /* A first run includes compiling and warming up, so it only ever lowers the guess. */
     double work =

@@ -82,7 +82,7 @@ struct plan {
     struct list ending;
 
     struct list backlogs[2]; /* by consumer: new results whose first reader waits */
-    int reach;               /* how many large inputs may be on their way to the devices */
+    int reach;               /* how many inputs may be on their way to the devices */
 
     struct space spaces[SPACE_DEVICE + MAX_DEVICES];
     struct device_load loads[MAX_DEVICES];
@@ -120,9 +120,13 @@ static inline struct task *next_reader(const struct version *version)
     return version->readers.first ? CONTAINER_OF(version->readers.first, struct use, link)->task : NULL;
 }
 
-static inline bool may_use_home(const struct task *task, const struct buffer *buffer)
+/* The buffer's home, if a task that runs in `space` can work in it. */
+static inline struct block *usable_home(const struct task *task, const struct buffer *buffer, int space)
 {
-    return buffer->home && (task->runner != RUN_ON_DEVICE || buffer->aligned);
+    struct block *home = buffer->home;
+    if (home && home->space == SPACE_HOME && space == SPACE_HOST)
+        return task->runner != RUN_ON_DEVICE || buffer->aligned ? home : NULL;
+    return home && home->space == space ? home : NULL;
 }
 
 /* ready.c */
@@ -188,19 +192,20 @@ bool room_make(struct plan *plan, struct task *task, const struct binding *bindi
 /* backlog.c */
 void backlog_add(struct plan *plan, struct version *version);
 void backlog_remove(struct version *version);
-void backlog_note_ended(struct plan *plan, const struct version *version);
+void backlog_note_ended(struct plan *plan, const struct use *use);
 bool backlog_holds(struct plan *plan, const struct task *task, enum consumer *consumer);
 
 /* place.c */
 int place_choose(struct plan *plan, struct task *task);
-bool place_has_slot(const struct plan *plan, int device);
+bool place_has_slot(const struct plan *plan, const struct task *task, int device);
 void place_begin(struct plan *plan, struct task *task);
 void place_end(struct plan *plan, struct task *task);
 
 /* estimate.c */
+enum { TRUSTED_SAMPLES = 2 };
 struct estimate *estimate_for(struct plan *plan, const struct task *task);
 double estimate_seconds(const struct plan *plan, const struct task *task, int device);
-bool estimate_is_measured(const struct task *task, int device);
+int estimate_samples(const struct task *task, int device);
 void estimate_learn(struct plan *plan, const struct step *step, double seconds);
 void estimate_pass_over(struct task *task, int device, double seconds);
 

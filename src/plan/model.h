@@ -6,7 +6,7 @@
 #include "base/list.h"
 
 /* Where memory can be. Device d's own memory is SPACE_DEVICE + d. */
-enum { SPACE_HOST, SPACE_HOME /* adopted from the caller */, SPACE_DISK, SPACE_DEVICE };
+enum { SPACE_HOST, SPACE_HOME /* host memory adopted from the caller */, SPACE_DISK, SPACE_DEVICE };
 
 enum { NO_DEVICE = -1 };
 
@@ -91,6 +91,7 @@ struct block {
     struct link tool_link;
 
     bool leaving, parked;
+    bool is_home; /* the caller's own memory, which belongs to its buffer and is outside the budget */
     uint64_t mark;
 };
 

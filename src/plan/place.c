@@ -9,10 +9,24 @@ static const double QUEUED_SECONDS = 1e-3;
 /* For passing anything from one device to another, however small. */
 static const double HANDOVER_SECONDS = 30e-6;
 
+/* An admitted task cannot be taken back, so a device gets one at a time while it may yet turn out slow. */
+static bool is_on_trial(const struct plan *plan, const struct task *task, int device)
+{
+    if (estimate_samples(task, device) >= TRUSTED_SAMPLES)
+        return false;
+    for (int d = 0; d < plan->config.device_count; d++)
+        if (d != device && task_may_use(task, d) &&
+            estimate_seconds(plan, task, d) < 4 * estimate_seconds(plan, task, device))
+            return true;
+    return false;
+}
+
 /* One task runs and one is ready behind it. With memory of its own, a third gets its inputs meanwhile. */
-bool place_has_slot(const struct plan *plan, int device)
+bool place_has_slot(const struct plan *plan, const struct task *task, int device)
 {
     const struct device_load *load = &plan->loads[device];
+    if (load->tasks && is_on_trial(plan, task, device))
+        return false;
     return load->tasks < (plan->config.devices[device].in_host ? 2 : 3) ||
            (load->seconds < QUEUED_SECONDS && load->tasks < MOST_TASKS_ON_A_DEVICE);
 }
@@ -35,7 +49,9 @@ static double transfer_seconds(const struct plan *plan, const struct version *ve
 static double finish_time(const struct plan *plan, const struct task *task, int device)
 {
     const struct ready_queue *queue = &plan->queues[READY_FOR_SLOT + device];
-    int ahead = task->queue != queue ? queue->count : place_has_slot(plan, device) ? 0 : queue->count - 1;
+    int ahead = task->queue != queue                 ? queue->count
+                : place_has_slot(plan, task, device) ? 0
+                                                     : queue->count - 1;
     double run = estimate_seconds(plan, task, device), written = 0, transfers = 0, setup = 0;
     TASK_EACH_USE (use, task) {
         /* A resource serves many tasks, so this one bears only a part of making it. */
@@ -72,7 +88,7 @@ void place_begin(struct plan *plan, struct task *task)
 {
     int device = task->step.device;
     double seconds = estimate_seconds(plan, task, device);
-    task->step.expected = estimate_is_measured(task, device) ? seconds : 0;
+    task->step.expected = estimate_samples(task, device) ? seconds : 0;
     task->charged_seconds = seconds;
     plan->loads[device].tasks++;
     plan->loads[device].seconds += seconds;

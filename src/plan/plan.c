@@ -57,5 +57,7 @@ bool plan_is_quiet(const struct plan *plan)
 
 struct space_totals plan_totals(const struct plan *plan, int space)
 {
-    return plan->spaces[space].totals;
+    struct space_totals totals = plan->spaces[space].totals;
+    totals.used = plan->spaces[space].used;
+    return totals;
 }

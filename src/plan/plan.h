@@ -38,8 +38,16 @@ struct plan_output {
 };
 
 struct space_totals {
-    size_t peak;
-    uint64_t received, sent; /* bytes moved from and to other spaces */
+    size_t used, peak;
+    uint64_t admitted, waited; /* tasks, and those of them that had to wait for its memory */
+    uint64_t received, sent;   /* bytes moved from and to other spaces */
+};
+
+/* The caller's own memory. */
+struct home {
+    int space;    /* SPACE_HOME, or a device's */
+    void *memory; /* the executor's */
+    bool aligned; /* so that devices which work in host memory can use it */
 };
 
 struct plan;
@@ -52,9 +60,8 @@ void plan_free(struct plan *plan);
 
 void block_free(struct block *block);
 
-/* A buffer of zeros, or with `home`, one that starts in the executor's memory of that name. Devices work in
- * `home` only if it is `aligned`. NULL when there is no memory. */
-struct buffer *plan_buffer_new(size_t size, void *home, bool aligned);
+/* A buffer of zeros, or with a `home`, one that starts there. NULL when there is no memory. */
+struct buffer *plan_buffer_new(size_t size, const struct home *home);
 void plan_buffer_release(struct plan *plan, struct buffer *buffer);
 
 /* Takes a task whose first group of fields is set and whose others are zero. `parent` is the running task
@@ -64,6 +71,9 @@ bool plan_submit(struct plan *plan, struct task *task, struct task *parent);
 
 /* Consumes `error`. Returns true if the task will end with it instead of running. */
 bool plan_cancel(struct plan *plan, struct task *task, struct error *error);
+
+/* Gives `error` to every task that is not yet admitted. */
+void plan_cancel_waiting(struct plan *plan, struct error *error);
 
 /* All of the step's commands are on its device's queue. Optional; it lets the following steps be enqueued
  * ahead. Those on other queues can follow only if there is a `fence`. */

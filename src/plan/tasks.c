@@ -122,6 +122,14 @@ bool plan_cancel(struct plan *plan, struct task *task, struct error *error)
     return true;
 }
 
+void plan_cancel_waiting(struct plan *plan, struct error *error)
+{
+    LIST_EACH (task, &plan->waiting, struct task, link)
+        if (task->runner != RUN_NOTHING)
+            plan_cancel(plan, task, error_retain(error));
+    error_release(error);
+}
+
 static void leave_waiting_uses(struct plan *plan, struct use *use)
 {
     if (use_reads(use)) {
@@ -193,7 +201,6 @@ static void version_written(struct plan *plan, struct version *version, const st
     for (struct block *copy = version->copies; copy; copy = copy->next_copy)
         if (copy->maker == step)
             copy->maker = NULL;
-    backlog_note_ended(plan, version);
     LIST_EACH (reader, &version->readers, struct use, link) {
         struct task *task = reader->task;
         if (--task->unended_inputs == 0 && task->queue == &plan->queues[READY_EARLY]) {
@@ -227,6 +234,7 @@ void task_ended(struct plan *plan, struct task *task)
         buffer_wake(plan, use->buffer);
         if (use->after) {
             version_written(plan, use->after, &task->step);
+            backlog_note_ended(plan, use);
             version_release(plan, use->after);
         }
         version_release(plan, use->before);

@@ -13,12 +13,12 @@ struct version *version_new(struct buffer *buffer)
     return version;
 }
 
-struct buffer *plan_buffer_new(size_t size, void *home, bool aligned)
+struct buffer *plan_buffer_new(size_t size, const struct home *home)
 {
     struct buffer *buffer = malloc(sizeof *buffer);
     if (!buffer)
         return NULL;
-    *buffer = (struct buffer){.size = size, .references = 1, .aligned = aligned};
+    *buffer = (struct buffer){.size = size, .references = 1, .aligned = home && home->aligned};
     buffer->current = version_new(buffer);
     buffer->home = home ? malloc(sizeof *buffer->home) : NULL;
     if (!buffer->current || (home && !buffer->home)) {
@@ -29,7 +29,8 @@ struct buffer *plan_buffer_new(size_t size, void *home, bool aligned)
     }
     buffer->current->zeros = !home;
     if (home) {
-        *buffer->home = (struct block){.space = SPACE_HOME, .size = size, .memory = home};
+        *buffer->home =
+            (struct block){.space = home->space, .size = size, .memory = home->memory, .is_home = true};
         copy_attach(buffer->home, buffer->current, NULL);
     }
     return buffer;

@@ -75,14 +75,13 @@ static bool suits_devices(const clsched *s, const void *memory)
     return true;
 }
 
-static clsched_buffer *buffer_make(clsched *s, size_t bytes, void *adopted)
+/* Frees the home's memory, though not what that describes, if it fails. */
+static clsched_buffer *buffer_make(clsched *s, size_t bytes, const struct home *home)
 {
-    clsched_buffer *buffer = malloc(sizeof *buffer);
-    struct memory *home = adopted ? storage_adopt(s, adopted) : NULL;
-    struct buffer *planned =
-        buffer && (home || !adopted) ? plan_buffer_new(bytes, home, suits_devices(s, adopted)) : NULL;
+    clsched_buffer *buffer = !home || home->memory ? malloc(sizeof *buffer) : NULL;
+    struct buffer *planned = buffer ? plan_buffer_new(bytes, home) : NULL;
     if (!planned) {
-        free(home);
+        free(home ? home->memory : NULL);
         free(buffer);
         runtime_refuse(s, error_no_memory());
         return NULL;
@@ -93,7 +92,7 @@ static clsched_buffer *buffer_make(clsched *s, size_t bytes, void *adopted)
                                .size = bytes,
                                .version = ++s->versions,
                                .owner = owner_now(s),
-                               .adopted = adopted};
+                               .adopted = home};
     list_append(&s->buffers, &buffer->link);
     runtime_unlock(s);
     return buffer;
@@ -113,9 +112,40 @@ clsched_buffer *clsched_buffer_adopt(clsched *s, size_t bytes, void *memory)
 {
     if (!s || s->broken)
         return NULL;
-    if (!memory)
-        runtime_refuse(s, error_new(CLSCHED_INVALID, "clsched_buffer_adopt: the memory is NULL"));
-    return memory ? buffer_make(s, bytes, memory) : NULL;
+    if (memory)
+        return buffer_make(s, bytes,
+                           &(struct home){SPACE_HOME, storage_adopt(s, memory), suits_devices(s, memory)});
+    runtime_refuse(s, error_new(CLSCHED_INVALID, "clsched_buffer_adopt: the memory is NULL"));
+    return NULL;
+}
+
+/* Its home is the first device. Any other gets copies, as for every buffer. */
+clsched_buffer *clsched_buffer_adopt_mem(clsched *s, cl_mem mem)
+{
+    if (!s || s->broken)
+        return NULL;
+    size_t bytes = 0;
+    cl_context context = NULL;
+    cl_mem_object_type type = 0;
+    clGetMemObjectInfo(mem, CL_MEM_SIZE, sizeof bytes, &bytes, NULL);
+    clGetMemObjectInfo(mem, CL_MEM_CONTEXT, sizeof context, &context, NULL);
+    clGetMemObjectInfo(mem, CL_MEM_TYPE, sizeof type, &type, NULL);
+    struct error *error =
+        type == CL_MEM_OBJECT_BUFFER && context == s->adopted
+            ? context_start(s->contexts)
+            : error_new(CLSCHED_INVALID, "clsched_buffer_adopt_mem needs a buffer of the context "
+                                         "that was given to clsched_open_in");
+    if (error) {
+        runtime_refuse(s, error);
+        return NULL;
+    }
+    struct memory *memory = storage_adopt(s, NULL);
+    if (memory)
+        memory->mems[0] = mem;
+    clsched_buffer *buffer = buffer_make(s, bytes, &(struct home){SPACE_DEVICE, memory});
+    if (buffer)
+        clRetainMemObject(mem);
+    return buffer;
 }
 
 int clsched_buffer_read(clsched_buffer *buffer, void *to)

@@ -72,7 +72,7 @@ clsched *clsched_call_handle(clsched_call *call)
 
 bool clsched_call_cancelled(clsched_call *call)
 {
-    return call->job->cancelled;
+    return job_is_cancelled(call->s, call->job);
 }
 
 int clsched_call_fail(clsched_call *call, const char *format, ...)

@@ -112,9 +112,12 @@ static void report(struct dispatcher *self)
     LIST_EACH (flight, &self->ended, struct flight, link) {
         if (flight->fault && !flight->error)
             fail(self, flight, error_retain(flight->fault));
+        const struct step *step = flight->step;
+        self->totals[step->queue] = self->tracks[step->queue].totals;
+        if (step->task)
+            usage_add(&s->usage, step->task->name, ON_DEVICE, flight->seconds, flight->ended_at);
         plan_ended(s->plan, flight->step, flight->error, flight->seconds);
     }
-    self->totals = self->tracks[QUEUE_COMPUTE].totals;
     runtime_pump(s);
 }
 
@@ -166,8 +169,9 @@ static void *dispatch(void *argument)
     prctl(PR_SET_TIMERSLACK, 1000UL);
     struct device *device = &self->s->devices[self->device];
     error_release(context_start(device->context));
+    trace_name_group(self->s->trace, self->device + 1, device->facts->info.name);
     for (int q = 0; q < QUEUE_COUNT; q++)
-        self->tracks[q] = (struct track){.queue = device->queues[q], .profile = self->s->options.profile};
+        track_init(&self->tracks[q], self->s, self->device, q);
     double polled_at = 0, sleep_seconds = 0;
     for (bool news = true; !news || exchange(self, sleep_seconds);) {
         double now = clock_now();

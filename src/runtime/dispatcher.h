@@ -18,7 +18,7 @@ struct dispatcher {
     pthread_cond_t wake;
     struct list inbox;
     atomic_bool has_mail;
-    struct track_totals totals;
+    struct track_totals totals[QUEUE_COUNT];
 
     /* The thread's own. */
     struct list unstarted[QUEUE_COUNT];

@@ -107,17 +107,21 @@ static struct error *begin_task(clsched *s, struct flight *flight, cl_command_qu
         if (!error && s->options.scribble && use->mode == USE_OUT && use->size)
             error = scribble(flight, use, queue);
     }
+    if (error || job_of(flight->step)->kernel)
+        return error;
     /* A library takes no wait list, so its commands go behind one that does. */
-    if (!error && !job_of(flight->step)->kernel && (flight->wait_count || s->options.profile))
-        error = CL_CALL(clEnqueueBarrierWithWaitList, queue, flight->wait_count, wait_list(flight),
-                        s->options.profile ? &flight->begin : NULL);
-    return error;
+    if (s->options.profile)
+        return device_stamp(&s->devices[flight->step->device], queue, flight->wait_count, wait_list(flight),
+                            &flight->begin);
+    return flight->wait_count
+               ? CL_CALL(clEnqueueBarrierWithWaitList, queue, flight->wait_count, flight->waits, NULL)
+               : NULL;
 }
 
 static struct error *enqueue_task(clsched *s, struct flight *flight, clsched_call *call, bool *again)
 {
     struct job *job = call->job;
-    if (job->cancelled)
+    if (job_is_cancelled(s, job))
         return cancellation();
     struct error *error = call->round ? NULL : begin_task(s, flight, call->queue);
     if (error)
@@ -128,9 +132,10 @@ static struct error *enqueue_task(clsched *s, struct flight *flight, clsched_cal
     int status = call_function(call, job->function, job->user);
     *again = status == CLSCHED_AGAIN;
     error = call_outcome(call, *again ? 0 : status);
-    if (!error && !*again && flight->wants_event)
-        error = CL_CALL(clEnqueueMarkerWithWaitList, call->queue, 0, NULL, &flight->event);
-    return error;
+    if (error || *again || !flight->wants_event)
+        return error;
+    return s->options.profile ? device_stamp(&s->devices[call->device], call->queue, 0, NULL, &flight->event)
+                              : CL_CALL(clEnqueueMarkerWithWaitList, call->queue, 0, NULL, &flight->event);
 }
 
 struct error *flight_enqueue(clsched *s, struct flight *flight, int round, bool *again)

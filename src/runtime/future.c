@@ -28,6 +28,8 @@ void future_free(clsched_future *future)
     if (future->job)
         future->job->future = NULL;
     list_remove(&future->s->futures, &future->link);
+    if (future->result)
+        buffer_free(future->result);
     error_release(future->error);
     free(future);
 }
@@ -38,7 +40,10 @@ void clsched_future_release(clsched_future *future)
         return;
     clsched *s = future->s;
     runtime_lock(s);
+    bool frees_memory = future->result;
     future_free(future);
+    if (frees_memory)
+        runtime_pump(s);
     runtime_unlock(s);
 }
 
@@ -151,5 +156,16 @@ void clsched_future_cancel(clsched_future *future)
         }
         runtime_pump(s);
     }
+    runtime_unlock(s);
+}
+
+void clsched_cancel(clsched *s)
+{
+    if (!s || s->broken)
+        return;
+    runtime_lock(s);
+    s->cancelled_root = plan_last_serial(s->plan);
+    plan_cancel_waiting(s->plan, cancellation());
+    runtime_pump(s);
     runtime_unlock(s);
 }

@@ -1,4 +1,4 @@
-/* Opening and closing a handle, and its totals. */
+/* Opening and closing a handle. */
 #include "base/host.h"
 #include "runtime/dispatcher.h"
 #include "runtime/kernel.h"
@@ -26,7 +26,7 @@ int clsched_list_devices(clsched_device_info *devices, int capacity)
     return count;
 }
 
-static struct error *complete_options(clsched_options *options)
+static struct error *complete_options(clsched_options *options, bool adopts)
 {
     if (options->workers < 0 || options->workers > MOST_WORKERS || options->window < 0)
         return error_new(CLSCHED_INVALID, "workers must be from 0 to %d, and window not negative",
@@ -37,8 +37,10 @@ static struct error *complete_options(clsched_options *options)
         options->window = DEFAULT_WINDOW;
     if (!options->host_memory)
         options->host_memory = host_memory() / 2;
+    options->profile |= options->trace != NULL;
+    options->isolate &= !adopts;
     if (!options->devices || !*options->devices)
-        options->devices = getenv("CLSCHED_DEVICES");
+        options->devices = adopts ? "all" : getenv("CLSCHED_DEVICES");
     if (!options->devices || !*options->devices)
         options->devices = "auto";
     return NULL;
@@ -48,6 +50,9 @@ static struct error *choose_devices(clsched *s)
 {
     uint64_t chosen = 0;
     int count = devices_discover(s->facts);
+    if (s->adopted && !(count = devices_keep_context(s->facts, count, s->adopted)))
+        return error_new(CLSCHED_NO_DEVICE,
+                         "the context has no device that clsched can use, such as a whole one");
     struct error *error = devices_select(s->options.devices, s->facts, count, &chosen);
     for (int i = 0; i < count && !error; i++)
         if (chosen >> i & 1)
@@ -63,7 +68,7 @@ static int join_context(clsched *s, int device)
     while (c < s->context_count && s->contexts[c].devices[0]->facts->platform != s->facts[device].platform)
         c++;
     if (c == s->context_count)
-        context_init(&s->contexts[s->context_count++], s->options.profile);
+        context_init(&s->contexts[s->context_count++], s->adopted, s->options.profile);
     context_add(&s->contexts[c], &s->devices[device], &s->facts[device]);
     return c;
 }
@@ -94,7 +99,7 @@ static void configure(clsched *s)
         fastest = MAX(fastest, s->facts[d].speed);
     for (int d = 0; d < s->device_count; d++) {
         const struct device_facts *device = &s->facts[d];
-        bool in_host = device->in_place && !options->isolate && !options->device_memory;
+        bool in_host = device->in_place && !options->isolate && !options->device_memory && !s->adopted;
         s->config.devices[d] = (struct plan_device){.context = join_context(s, d),
                                                     .in_host = in_host,
                                                     .reserve = !device->info.gpu && s->facts[0].info.gpu &&
@@ -107,9 +112,11 @@ static void configure(clsched *s)
 
 static struct error *start(clsched *s)
 {
-    struct error *error = complete_options(&s->options);
+    struct error *error = complete_options(&s->options, s->adopted);
     if (!error)
         error = choose_devices(s);
+    if (!error && s->options.trace)
+        error = trace_open(s->options.trace, &s->trace);
     if (error)
         return error;
     configure(s);
@@ -127,7 +134,7 @@ static struct error *start(clsched *s)
     return error;
 }
 
-clsched *clsched_open(const clsched_options *options)
+clsched *clsched_open_in(cl_context context, const clsched_options *options)
 {
     clsched *s = calloc(1, sizeof *s);
     if (!s)
@@ -135,9 +142,15 @@ clsched *clsched_open(const clsched_options *options)
     pthread_mutex_init(&s->lock, NULL);
     if (options)
         s->options = *options;
+    s->adopted = context;
     s->broken = start(s);
-    s->options.devices = s->options.spill_dir = NULL; /* the caller's strings */
+    s->options.devices = s->options.spill_dir = s->options.trace = NULL; /* the caller's strings */
     return s;
+}
+
+clsched *clsched_open(const clsched_options *options)
+{
+    return clsched_open_in(NULL, options);
 }
 
 /* An eviction can outlast the task that it was for. */
@@ -161,10 +174,10 @@ void clsched_close(clsched *s)
     pool_stop(&s->workers);
     pool_stop(&s->helpers);
     runtime_unlock(s);
-    LIST_EACH (buffer, &s->buffers, clsched_buffer, link)
-        buffer_free(buffer);
     LIST_EACH (future, &s->futures, clsched_future, link)
         future_free(future);
+    LIST_EACH (buffer, &s->buffers, clsched_buffer, link)
+        buffer_free(buffer);
     LIST_EACH (lane, &s->lanes, clsched_lane, link)
         free(lane);
     if (s->plan)
@@ -173,6 +186,8 @@ void clsched_close(clsched *s)
     table_clear(&s->kernels, kernel_free);
     for (int c = 0; c < s->context_count; c++)
         context_destroy(&s->contexts[c]);
+    trace_free(s->trace);
+    usage_destroy(&s->usage);
     error_release(s->failure);
     error_release(s->reported);
     error_release(s->broken);
@@ -181,39 +196,4 @@ void clsched_close(clsched *s)
     free(s->dispatchers);
     free(s->contexts);
     free(s);
-}
-
-clsched_stats clsched_get_stats(clsched *s)
-{
-    if (!s || s->broken)
-        return (clsched_stats){0};
-    runtime_lock(s);
-    clsched_stats stats = {.workers = s->options.workers,
-                           .devices = s->device_count,
-                           .host_budget = s->options.host_memory,
-                           .host_peak_bytes =
-                               plan_totals(s->plan, SPACE_HOST).peak + s->storage->staging_size,
-                           .host_tasks = s->host_tasks,
-                           .spilled_bytes = plan_totals(s->plan, SPACE_DISK).received};
-    runtime_unlock(s);
-    return stats;
-}
-
-clsched_device_stats clsched_get_device_stats(clsched *s, int i)
-{
-    if (!s || s->broken || i < 0 || i >= s->device_count)
-        return (clsched_device_stats){0};
-    runtime_lock(s);
-    struct space_totals memory = plan_totals(s->plan, SPACE_DEVICE + i);
-    struct track_totals work = s->dispatchers[i].totals;
-    runtime_unlock(s);
-    return (clsched_device_stats){.info = s->facts[i].info,
-                                  .reserve = s->config.devices[i].reserve,
-                                  .budget = s->config.devices[i].budget,
-                                  .peak_bytes = memory.peak,
-                                  .tasks = work.tasks,
-                                  .uploaded_bytes = memory.received,
-                                  .downloaded_bytes = memory.sent,
-                                  .busy_seconds = work.busy_seconds,
-                                  .span_seconds = work.last_end - work.first_start};
 }

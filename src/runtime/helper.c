@@ -1,4 +1,5 @@
 /* What helpers do for the dispatchers: prepare tasks, pin memory, and carry out blocking moves. */
+#include "base/clock.h"
 #include "runtime/dispatcher.h"
 #include "runtime/flight.h"
 #include "runtime/kernel.h"
@@ -79,7 +80,7 @@ static struct error *make_resources(clsched *s, const struct flight *flight)
             error = call.queue ? await_waits(flight) : cl_check(status, "clCreateCommandQueue");
         }
         if (!error)
-            error = job->cancelled ? cancellation() : make_resource(&call, &job->extras[i]);
+            error = job_is_cancelled(s, job) ? cancellation() : make_resource(&call, &job->extras[i]);
     }
     if (call.queue)
         clReleaseCommandQueue(call.queue);
@@ -126,13 +127,21 @@ void helper_run(clsched *s, struct link *link)
     struct flight *flight = CONTAINER_OF(link, struct flight, link);
     struct step *step = flight->step;
     runtime_unlock(s);
+    double start = clock_now();
     struct error *error =
         step->task ? job_blame(s, job_of(step), prepare_task(s, flight)) : move_here(s, flight);
     bool goes_on = !error && (step->task || flight->prepared);
+    double end = clock_now();
+    trace_span(s->trace, trace_thread_row(s->trace, "helper"),
+               step->task ? "prepare"
+               : goes_on  ? "pin"
+                          : "copy",
+               start, end, step->task ? 0 : CONTAINER_OF(step, struct move, step)->size);
     flight->prepared = true;
     if (!goes_on)
         flight_release(flight);
     runtime_lock(s);
+    usage_extend(goes_on ? &s->usage.setup : &s->usage.moving, start, end);
     if (goes_on)
         dispatcher_return(s, flight);
     else

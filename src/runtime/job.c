@@ -60,7 +60,7 @@ static struct error *check_arg(const clsched *s, const clsched_task *task, int i
     if (arg->kind == CLSCHED_ARG_BYTES && (!arg->as.bytes || !arg->size || arg->size > LARGEST_VALUE))
         return WRONG("argument %d must be a value of 1 to %d bytes", i, LARGEST_VALUE);
     if (arg->kind < CLSCHED_ARG_IN || arg->kind > CLSCHED_ARG_DOUBLE)
-        return WRONG("argument %d is of no known kind", i);
+        return WRONG("argument %d is of no known kind, or is only for clsched_for", i);
     return NULL;
 }
 

@@ -104,6 +104,8 @@ void runtime_pump(clsched *s)
     } while (s->output.ended.first);
     if (s->output.garbage.first)
         storage_discard(s);
+    if (s->trace)
+        trace_memory(s);
     pool_notify(&s->workers);
     pool_notify(&s->helpers);
 }

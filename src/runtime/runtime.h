@@ -14,6 +14,8 @@
 #include "device/device.h"
 #include "plan/plan.h"
 #include "runtime/pool.h"
+#include "runtime/trace.h"
+#include "runtime/usage.h"
 
 #include <clsched/opencl.h>
 
@@ -44,6 +46,7 @@ struct clsched_future {
     struct link link;
     struct job *job; /* until the future is settled */
     struct error *error;
+    clsched_buffer *result;
     struct order order;
     uint64_t parent; /* the serial of the task that submitted it, or 0 */
 };
@@ -76,6 +79,7 @@ struct clsched_call {
     int device;
     cl_command_queue queue;
     int round;
+    double waited; /* seconds, in which it held no worker */
     struct error *error;
 };
 
@@ -90,7 +94,10 @@ struct clsched {
     bool lost_task; /* for want of memory, so that no later one can be trusted */
     struct list waiters;
     struct pool workers, helpers;
-    uint64_t host_tasks, versions;
+    struct usage usage;
+    size_t traced_memory[SPACE_DEVICE + MAX_DEVICES];
+    uint64_t versions;
+    _Atomic uint64_t cancelled_root; /* by clsched_cancel; read without the lock */
     struct list buffers, lanes, futures;
     struct list away; /* adopted buffers that tasks have named since they were last brought home */
     struct table kernels;
@@ -110,11 +117,18 @@ struct clsched {
     struct context *contexts;
     struct dispatcher *dispatchers;
     struct storage *storage;
+    struct trace *trace;
+    cl_context adopted;
 };
 
 static inline struct job *job_of(const struct step *step)
 {
     return CONTAINER_OF(step, struct job, task.step);
+}
+
+static inline bool job_is_cancelled(const clsched *s, const struct job *job)
+{
+    return job->cancelled || job->task.order.root <= s->cancelled_root;
 }
 
 static inline struct error *cancellation(void)
@@ -176,6 +190,9 @@ clsched_call *call_now(const clsched *s);
 clsched_call *call_swap(clsched_call *call);
 int call_function(clsched_call *call, clsched_function *function, void *user);
 struct error *call_outcome(clsched_call *call, int status);
+
+/* stats.c: with the lock */
+void trace_memory(clsched *s);
 
 /* host_task.c: runs a step of the worker pool */
 void host_task_run(clsched *s, struct link *link);

@@ -1,4 +1,5 @@
 /* Submission: the window, nesting, and lanes. */
+#include "base/clock.h"
 #include "runtime/runtime.h"
 
 #include <stdlib.h>
@@ -86,6 +87,8 @@ bool job_submit(clsched *s, struct job *job, clsched_lane *lane, clsched_future 
         lose(s, job);
         return false;
     }
+    if (!s->usage.first)
+        s->usage.first = clock_now();
     s->unfinished++;
     waiters_count(s, job->task.order, +1);
     if (future) {

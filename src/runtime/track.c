@@ -10,6 +10,19 @@ static const double LONG_FLIGHT = 50e-6;
 /* A shorter sleep would overshoot by more than it saves. */
 static const double SHORTEST_SLEEP = 25e-6, LONGEST_SLEEP = 1e-3;
 
+static const char *const QUEUE_NAMES[] = {
+    [QUEUE_UPLOAD] = "upload", [QUEUE_COMPUTE] = "compute", [QUEUE_READBACK] = "readback"};
+
+void track_init(struct track *track, const clsched *s, int device, enum queue queue)
+{
+    *track = (struct track){.device = &s->devices[device],
+                            .queue = s->devices[device].queues[queue],
+                            .profile = s->options.profile,
+                            .trace = s->trace,
+                            .row = {device + 1, 1000 * (device + 1) + (int)queue}};
+    trace_name_row(track->trace, track->row, QUEUE_NAMES[queue]);
+}
+
 bool track_wants_event(const struct track *track, const struct flight *flight)
 {
     double expected = flight->step->expected;
@@ -48,33 +61,34 @@ static void mark_last(struct track *track)
     track->unmarked = 0;
 }
 
-static bool device_time(cl_event event, cl_profiling_info which, double *seconds)
-{
-    cl_ulong nanoseconds = 0;
-    bool known =
-        event && clGetEventProfilingInfo(event, which, sizeof nanoseconds, &nanoseconds, NULL) == CL_SUCCESS;
-    *seconds = 1e-9 * (double)nanoseconds;
-    return known && nanoseconds;
-}
-
-/* The device's own clock replaces the host's view where there is one. Totals use only one of the two. */
+/* When profiling, the device's own clock replaces the host's view. */
 static void account(struct track *track, struct flight *flight, double start, double end)
 {
-    bool timed = !track->profile;
-    if (track->profile) {
-        timed = device_time(flight->event, CL_PROFILING_COMMAND_END, &end) &&
-                (flight->begin ? device_time(flight->begin, CL_PROFILING_COMMAND_END, &start)
-                               : device_time(flight->event, CL_PROFILING_COMMAND_START, &start));
-    }
-    flight->seconds = timed ? end - start : 0;
+    const struct step *step = flight->step;
     struct track_totals *totals = &track->totals;
-    if (!flight->step->task)
+    totals->tasks += step->task && !flight->error;
+    if (track->profile) {
+        start = flight->begin ? device_time(track->device, flight->begin, CL_PROFILING_COMMAND_END)
+                              : device_time(track->device, flight->event, CL_PROFILING_COMMAND_START);
+        end = device_time(track->device, flight->event,
+                          flight->begin ? CL_PROFILING_COMMAND_START : CL_PROFILING_COMMAND_END);
+    }
+    if (!start || !end)
         return;
-    totals->tasks += !flight->error;
-    if (timed) {
+    flight->seconds = MAX(end - start, 0);
+    if (step->task || step->queue != QUEUE_COMPUTE) {
         totals->first_start = totals->first_start ? totals->first_start : start;
         totals->last_end = end;
         totals->busy_seconds += flight->seconds;
+    }
+    if (step->task) {
+        trace_span(track->trace, track->row, step->task->name, start, end, 0);
+    } else {
+        const struct move *move = CONTAINER_OF(step, struct move, step);
+        const char *name = step->queue != QUEUE_COMPUTE ? QUEUE_NAMES[step->queue]
+                           : move->from.block           ? "snapshot"
+                                                        : "zeros";
+        trace_span(track->trace, track->row, name, start, end, move->size);
     }
 }
 

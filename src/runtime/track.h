@@ -11,13 +11,19 @@ struct track_totals {
 };
 
 struct track {
+    const struct device *device;
     cl_command_queue queue;
     bool profile;
+    struct trace *trace;
+    struct trace_row row;
     struct list flights;
     int unmarked;   /* flights at its end that have no event */
     double free_at; /* when its last flight was seen to end */
     struct track_totals totals;
 };
+
+/* Once the device's context has started. */
+void track_init(struct track *track, const clsched *s, int device, enum queue queue);
 
 bool track_wants_event(const struct track *track, const struct flight *flight);
 

@@ -30,7 +30,7 @@ bool runtime_wait(clsched *s, struct waiter *waiter, double seconds)
 {
     if (waiter->is_over(s, waiter) || seconds == 0)
         return waiter->is_over(s, waiter);
-    double deadline = clock_now() + seconds;
+    double start = clock_now(), deadline = start + seconds;
     waiter->wake = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     waiter->woken = false;
     waiter->in_task = call_now(s) && call_now(s)->job->task.runner == RUN_ON_WORKER;
@@ -48,8 +48,10 @@ bool runtime_wait(clsched *s, struct waiter *waiter, double seconds)
             wake(s, waiter);
     }
     pthread_cond_destroy(&waiter->wake);
-    if (waiter->in_task)
+    if (waiter->in_task) {
         pool_resume(&s->workers);
+        call_now(s)->waited += clock_now() - start;
+    }
     return waiter->is_over(s, waiter);
 }
 

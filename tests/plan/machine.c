@@ -1,14 +1,13 @@
 #include "plan/machine.h"
 
 #include "base/random.h"
-#include "support/support.h"
 
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-/* Check reports every passing assertion to its parent process, which is too slow for these. */
 #define EXPECT(condition)                                                                                    \
-    ((condition) ? (void)0 : (ck_abort_msg("%s:%d: expected %s", __FILE__, __LINE__, #condition), abort()))
+    ((condition) ? (void)0                                                                                   \
+                 : (fprintf(stderr, "%s:%d: expected %s\n", __FILE__, __LINE__, #condition), abort()))
 
 static const uint64_t UNWRITTEN = 0xDEADDEADDEADDEADU;
 
@@ -49,7 +48,7 @@ static void collect_garbage(struct machine *machine)
     for (struct block *block; (block = LIST_POP(&machine->output.garbage, struct block, link));) {
         struct memory *memory = block->memory;
         EXPECT(!memory || (!memory->readers && !memory->writers));
-        if (memory && block->space != SPACE_HOME && !block->parked)
+        if (memory && !block->is_home && !block->parked)
             machine->allocated[block->space] -= block->size;
         free(memory);
         block_free(block);
@@ -283,9 +282,10 @@ static bool next_event(struct machine *machine)
 void machine_run(struct machine *machine, int unended)
 {
     advance(machine);
-    while (machine->unended > unended)
-        if (!next_event(machine))
-            ck_abort_msg("deadlock with %d tasks left", machine->unended);
+    while (machine->unended > unended) {
+        bool no_deadlock = next_event(machine);
+        EXPECT(no_deadlock);
+    }
 }
 
 void sim_use(struct sim_task *task, enum use_mode mode, struct buffer *buffer, size_t size)
@@ -307,13 +307,14 @@ void machine_submit(struct machine *machine, struct sim_task *task, struct sim_t
     advance(machine);
 }
 
-struct buffer *machine_adopt(size_t size, uint64_t value, bool aligned, const uint64_t **home)
+struct buffer *machine_adopt(size_t size, uint64_t value, struct home where, const uint64_t **home)
 {
     struct memory *memory = calloc(1, sizeof *memory);
     EXPECT(memory);
     memory->value = value;
     *home = &memory->value;
-    return plan_buffer_new(size, memory, aligned);
+    where.memory = memory;
+    return plan_buffer_new(size, &where);
 }
 
 void machine_start(struct machine *machine)

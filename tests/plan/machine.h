@@ -56,12 +56,12 @@ void machine_start(struct machine *machine);
 /* Checks that no task and no memory is left. */
 void machine_stop(struct machine *machine);
 
-struct buffer *machine_adopt(size_t size, uint64_t value, bool aligned, const uint64_t **home);
+struct buffer *machine_adopt(size_t size, uint64_t value, struct home where, const uint64_t **home);
 
 void sim_use(struct sim_task *task, enum use_mode mode, struct buffer *buffer, size_t size);
 void machine_submit(struct machine *machine, struct sim_task *task, struct sim_task *parent);
 
-/* Runs until at most `unended` tasks are left, and fails the test at a deadlock. */
+/* Runs until at most `unended` tasks are left, and aborts at a deadlock. */
 void machine_run(struct machine *machine, int unended);
 
 uint64_t sim_digest(uint64_t digest, uint64_t value);

@@ -50,9 +50,11 @@ static void declare(struct program *program, struct variable *variable, bool may
     *variable = (struct variable){.size = roll(program, 2) ? LARGEST : 1 + (size_t)roll(program, LARGEST)};
     if (may_adopt && !roll(program, 5)) {
         variable->value = random_next(&program->seed);
-        variable->buffer = machine_adopt(variable->size, variable->value, roll(program, 2), &variable->home);
+        bool on_device = !program->machine.config.devices[0].in_host && roll(program, 2);
+        struct home where = {on_device ? SPACE_DEVICE : SPACE_HOME, .aligned = roll(program, 2)};
+        variable->buffer = machine_adopt(variable->size, variable->value, where, &variable->home);
     } else {
-        variable->buffer = plan_buffer_new(variable->size, NULL, false);
+        variable->buffer = plan_buffer_new(variable->size, NULL);
     }
 }
 

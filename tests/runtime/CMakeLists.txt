@@ -1,3 +1,8 @@
-foreach(suite tasks memory kernels programs)
-  clsched_test(runtime-${suite} SOURCES test_${suite}.c fixture.c USES clsched_runtime)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+
+add_library(runtime_fixture STATIC fixture.c)
+target_link_libraries(runtime_fixture PUBLIC clsched_runtime test_support)
+
+foreach(suite tasks memory kernels loops programs reports)
+  clsched_test(runtime-${suite} SOURCES test_${suite}.c USES runtime_fixture PkgConfig::JANSSON)
 endforeach()

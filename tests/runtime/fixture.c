@@ -5,7 +5,7 @@
 clsched *open_arranged(int arrangement, clsched_options options)
 {
     const char *selector = getenv("CLSCHED_TEST_DEVICES");
-    setenv("POCL_DEVICES", "pthread pthread", 1);
+    setenv("POCL_DEVICES", "pthread pthread", 0);
     options.devices = arrangement == ONE_DEVICE ? "0" : selector ? selector : "0,1";
     options.isolate = arrangement == TWO_ISOLATED;
     if (arrangement == TWO_DISCRETE && !options.device_memory)

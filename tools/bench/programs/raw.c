@@ -19,7 +19,7 @@ const struct device_facts *tested_device(void)
 
 void raw_open(struct raw *raw, const char *source, const char *name)
 {
-    context_init(&raw->context, false);
+    context_init(&raw->context, NULL, false);
     context_add(&raw->context, &raw->device, tested_device());
     must(context_start(&raw->context));
     report_text("device", tested_device()->info.name);

@@ -1,0 +1,94 @@
+/* What a handle reports of itself: totals, the bottleneck, and its trace. */
+#include "base/host.h"
+#include "runtime/dispatcher.h"
+#include "runtime/storage.h"
+
+clsched_stats clsched_get_stats(clsched *s)
+{
+    if (!s || s->broken)
+        return (clsched_stats){0};
+    runtime_lock(s);
+    clsched_stats stats = {.workers = s->options.workers,
+                           .devices = s->device_count,
+                           .host_budget = s->options.host_memory,
+                           .host_peak_bytes =
+                               plan_totals(s->plan, SPACE_HOST).peak + s->storage->staging_size,
+                           .host_tasks = s->usage.host_tasks,
+                           .spilled_bytes = plan_totals(s->plan, SPACE_DISK).received};
+    runtime_unlock(s);
+    return stats;
+}
+
+clsched_device_stats clsched_get_device_stats(clsched *s, int i)
+{
+    if (!s || s->broken || i < 0 || i >= s->device_count)
+        return (clsched_device_stats){0};
+    runtime_lock(s);
+    struct space_totals memory = plan_totals(s->plan, SPACE_DEVICE + i);
+    struct track_totals work = s->dispatchers[i].totals[QUEUE_COMPUTE];
+    runtime_unlock(s);
+    return (clsched_device_stats){.info = s->facts[i].info,
+                                  .reserve = s->config.devices[i].reserve,
+                                  .budget = s->config.devices[i].budget,
+                                  .peak_bytes = memory.peak,
+                                  .tasks = work.tasks,
+                                  .uploaded_bytes = memory.received,
+                                  .downloaded_bytes = memory.sent,
+                                  .busy_seconds = work.busy_seconds,
+                                  .span_seconds = work.last_end - work.first_start};
+}
+
+static double share_that_waited(const clsched *s, int space)
+{
+    struct space_totals totals = plan_totals(s->plan, space);
+    return totals.admitted ? (double)totals.waited / (double)totals.admitted : 0;
+}
+
+static void add_device(const clsched *s, int d, struct diagnosis *facts)
+{
+    const struct track_totals *totals = s->dispatchers[d].totals;
+    double waited = share_that_waited(s, SPACE_DEVICE + d);
+    facts->devices++;
+    facts->started_at = MAX(facts->started_at, s->devices[d].context->started_at);
+    facts->gpu |= s->facts[d].info.gpu;
+    facts->busy += (totals[QUEUE_COMPUTE].busy_seconds - facts->busy) / facts->devices;
+    double copying = MAX(totals[QUEUE_UPLOAD].busy_seconds, totals[QUEUE_READBACK].busy_seconds);
+    facts->copying += (copying - facts->copying) / facts->devices;
+    facts->short_of_device = MAX(facts->short_of_device, waited);
+}
+
+size_t clsched_bottleneck(clsched *s, char *text, size_t size)
+{
+    if (!s || s->broken)
+        return usage_describe(&(struct diagnosis){&(struct usage){0}}, text, size);
+    struct diagnosis facts = {&s->usage, s->options.workers, host_cores()};
+    runtime_lock(s);
+    facts.spilled = plan_totals(s->plan, SPACE_DISK).received > 0;
+    facts.short_of_host = share_that_waited(s, SPACE_HOST);
+    /* A CPU device that did a little beside a GPU is not what limits the run. */
+    for (int d = 0; d < s->device_count && (s->facts[d].info.gpu || !facts.gpu); d++)
+        if (s->dispatchers[d].totals[QUEUE_COMPUTE].tasks)
+            add_device(s, d, &facts);
+    size_t length = usage_describe(&facts, text, size);
+    runtime_unlock(s);
+    return length;
+}
+
+void trace_memory(clsched *s)
+{
+    for (int space = 0; space < SPACE_DEVICE + s->device_count; space++) {
+        size_t used = plan_totals(s->plan, space).used;
+        if (used != s->traced_memory[space])
+            trace_counter(s->trace, MAX(space - SPACE_DEVICE + 1, 0),
+                          space == SPACE_DISK ? "spilled" : "memory", used);
+        s->traced_memory[space] = used;
+    }
+}
+
+int clsched_trace_finish(clsched *s)
+{
+    if (!s || s->broken)
+        return s ? s->broken->status : CLSCHED_NO_MEMORY;
+    struct error *error = trace_finish(s->trace);
+    return error ? runtime_refuse(s, error) : 0;
+}
