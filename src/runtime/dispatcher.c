@@ -148,11 +148,11 @@ static double patience(const struct dispatcher *self, double now)
 /* Returns false when the thread is to end. */
 static bool exchange(struct dispatcher *self, double sleep_seconds)
 {
-    runtime_lock(self->s);
+    runtime_lock_promptly(self->s);
     report(self);
     if (sleep_seconds != 0 && !self->inbox.first && !self->stopping) {
         self->sleeping = true;
-        cond_wait_for(&self->wake, self->s, sleep_seconds < 0 ? 1e6 : sleep_seconds);
+        runtime_sleep(self->s, &self->wake, sleep_seconds < 0 ? 1e6 : sleep_seconds);
         self->sleeping = false;
     }
     take_mail(self);

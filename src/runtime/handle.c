@@ -186,6 +186,7 @@ void clsched_close(clsched *s)
     table_clear(&s->kernels, kernel_free);
     for (int c = 0; c < s->context_count; c++)
         context_destroy(&s->contexts[c]);
+    jobs_free_spares(s);
     trace_free(s->trace);
     usage_destroy(&s->usage);
     error_release(s->failure);

@@ -181,9 +181,12 @@ struct job *job_new(clsched *s, const clsched_task *task)
     uint64_t devices = 0;
     struct error *error = check_task(s, task, count, &devices);
     size_t name_size = task->name ? strlen(task->name) + 1 : 0, n = (size_t)count;
-    char *tail =
-        malloc(padded(sizeof(struct job)) + padded(n * sizeof(struct use)) + padded(n * sizeof(clsched_arg)) +
-               padded(n * sizeof(struct job_arg)) + padded(name_size) + (error ? 0 : tail_size(task, count)));
+    bool is_small;
+    char *tail = (char *)job_allocate(
+        s,
+        padded(sizeof(struct job)) + padded(n * sizeof(struct use)) + padded(n * sizeof(clsched_arg)) +
+            padded(n * sizeof(struct job_arg)) + padded(name_size) + (error ? 0 : tail_size(task, count)),
+        &is_small);
     if (!tail) {
         error_release(error);
         return NULL;
@@ -196,6 +199,7 @@ struct job *job_new(clsched *s, const clsched_task *task)
         .function = task->host ? task->host : task->enqueue,
         .user = task->user,
         .release = task->release,
+        .is_small = is_small,
         .named = task->name || task->kernel};
     job->task.uses = take(&tail, n * sizeof *job->task.uses);
     job->args = take(&tail, n * sizeof *job->args);

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 /* About what waking a thread costs. */
-static const double SPIN_SECONDS = 60e-6;
+static const double SPIN_SECONDS = 100e-6, BATCH_SECONDS = 30e-6;
 
 /* The pool whose `run` this thread is in, while it holds the lock on its way back. */
 static _Thread_local struct pool *returning_to;
@@ -30,18 +30,6 @@ struct error *thread_start(pthread_t *thread, const char *name, void *(*run)(voi
     return error;
 }
 
-void spin_until(const atomic_bool *flag, double seconds)
-{
-    for (double end = clock_now() + seconds; !*flag && clock_now() < end;)
-        sched_yield();
-}
-
-void cond_wait_for(pthread_cond_t *cond, clsched *s, double seconds)
-{
-    struct timespec until = clock_timespec(clock_now() + MIN(seconds, 1e6));
-    pthread_cond_clockwait(cond, &s->lock, CLOCK_MONOTONIC, &until);
-}
-
 static bool can_take(const struct pool *pool)
 {
     return pool->queue.first && pool->running + pool->resuming < pool->limit;
@@ -51,9 +39,14 @@ static bool can_take(const struct pool *pool)
 static void search(struct pool *pool)
 {
     if (!can_take(pool) && !pool->stopping) {
-        pool->has_work = false;
+        pool->urgency = NO_WORK;
         runtime_unlock(pool->s);
-        spin_until(&pool->has_work, SPIN_SECONDS);
+        double start = clock_now();
+        for (double waited = 0; waited < SPIN_SECONDS; waited = clock_now() - start) {
+            if (pool->urgency >= (waited < BATCH_SECONDS ? WORK_NOW : WORK_SOON))
+                break;
+            sched_yield();
+        }
         runtime_lock(pool->s);
     }
     pool->searching = false;
@@ -86,7 +79,7 @@ static void *serve(void *argument)
         }
         struct link *item = list_pop(&pool->queue);
         pool->running++;
-        pool_notify(pool);
+        pool_notify(pool, WORK_SOON);
         pool->run(pool->s, item);
         pool->running--;
         if (pool->resuming)
@@ -124,12 +117,13 @@ void pool_push(struct pool *pool, struct link *item, bool urgent)
     list_insert_after(&pool->queue, urgent ? NULL : pool->queue.last, item);
 }
 
-void pool_notify(struct pool *pool)
+void pool_notify(struct pool *pool, enum urgency urgency)
 {
     if (!can_take(pool) || returning_to == pool)
         return;
     if (pool->searching) {
-        atomic_store_explicit(&pool->has_work, true, memory_order_relaxed);
+        if (pool->urgency < (int)urgency)
+            atomic_store_explicit(&pool->urgency, urgency, memory_order_relaxed);
     } else if (pool->sleeping) {
         pool->searching = pool->summoned = true;
         pthread_cond_signal(&pool->work);
@@ -143,7 +137,7 @@ void pool_suspend(struct pool *pool)
     pool->running--;
     if (pool->resuming)
         pthread_cond_signal(&pool->slot);
-    pool_notify(pool);
+    pool_notify(pool, WORK_NOW);
 }
 
 void pool_resume(struct pool *pool)
@@ -159,7 +153,8 @@ void pool_stop(struct pool *pool)
 {
     if (!pool->s)
         return;
-    pool->stopping = pool->has_work = true;
+    pool->stopping = true;
+    pool->urgency = WORK_NOW;
     pthread_cond_broadcast(&pool->work);
     runtime_unlock(pool->s);
     VEC_EACH (thread, &pool->threads)

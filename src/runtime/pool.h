@@ -9,6 +9,10 @@
 
 #include <pthread.h>
 
+/* A stream of tiny tasks is cheaper to take in batches than one by one, so work that comes straight from a
+ * submitter that is still going is left for a moment. */
+enum urgency { NO_WORK, WORK_SOON, WORK_NOW };
+
 struct pool {
     clsched *s;
     void (*run)(clsched *s, struct link *item); /* entered and left with the lock */
@@ -21,8 +25,9 @@ struct pool {
     bool searching; /* one thread is awake and about to look at the queue, so no other need be woken */
     bool summoned;  /* that thread is still in its sleep */
     bool stopping;
-    atomic_bool has_work; /* for the searching thread to spin on */
     pthread_cond_t work, slot;
+    atomic_int urgency; /* of the queue, for the searching thread to spin on, away from the busy fields */
+    char padding[64];
 };
 
 /* Starts the first thread. */
@@ -32,7 +37,7 @@ struct error *pool_start(struct pool *pool, clsched *s, const char *name, int li
 void pool_push(struct pool *pool, struct link *item, bool urgent);
 
 /* Call after pushing. A thread that is about to return to the pool does it itself. */
-void pool_notify(struct pool *pool);
+void pool_notify(struct pool *pool, enum urgency urgency);
 
 /* A running thread gives up its place while it waits, and takes it back. */
 void pool_suspend(struct pool *pool);
@@ -42,11 +47,5 @@ void pool_stop(struct pool *pool);
 
 /* Starts a thread that takes no signals from outside. */
 struct error *thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
-
-/* Without the lock: spins, yielding the core, until the flag is set or the time is up. */
-void spin_until(const atomic_bool *flag, double seconds);
-
-/* Waits at most `seconds` on the handle's lock. */
-void cond_wait_for(pthread_cond_t *cond, clsched *s, double seconds);
 
 #endif

@@ -4,18 +4,6 @@
 #include "runtime/runtime.h"
 #include "runtime/storage.h"
 
-#include <stdlib.h>
-
-void runtime_lock(clsched *s)
-{
-    pthread_mutex_lock(&s->lock);
-}
-
-void runtime_unlock(clsched *s)
-{
-    pthread_mutex_unlock(&s->lock);
-}
-
 /* The failure that the serial program would have met first is kept, and any other before a cancellation. */
 static void record(clsched *s, struct error *error, struct order order)
 {
@@ -68,7 +56,7 @@ static void retire(clsched *s, struct job *job)
     waiters_count(s, job->task.order, -1);
     waiters_wake(s);
     plan_retire(s->plan, &job->task);
-    free(job);
+    job_recycle(s, job);
 }
 
 static void hand_out(clsched *s, struct step *step)
@@ -93,7 +81,7 @@ static void hand_out(clsched *s, struct step *step)
     }
 }
 
-void runtime_pump(clsched *s)
+static void pump(clsched *s, enum urgency urgency)
 {
     do {
         for (struct task *task; (task = LIST_POP(&s->output.ended, struct task, link));)
@@ -106,6 +94,16 @@ void runtime_pump(clsched *s)
         storage_discard(s);
     if (s->trace)
         trace_memory(s);
-    pool_notify(&s->workers);
-    pool_notify(&s->helpers);
+    pool_notify(&s->workers, urgency);
+    pool_notify(&s->helpers, WORK_NOW);
+}
+
+void runtime_pump(clsched *s)
+{
+    pump(s, WORK_NOW);
+}
+
+void runtime_pump_submitted(clsched *s)
+{
+    pump(s, WORK_SOON);
 }

@@ -68,7 +68,7 @@ struct job {
     struct job_arg *extras;
     unsigned dimensions;
     size_t global[3], local[3];
-    bool named;
+    bool named, is_small;
     atomic_bool cancelled;
     clsched_future *future;
 };
@@ -93,6 +93,9 @@ struct clsched {
     int unfinished;
     bool lost_task; /* for want of memory, so that no later one can be trusted */
     struct list waiters;
+    struct list spare_jobs;
+    int spare_count;
+    _Atomic(struct job *) next_job; /* taken without the lock */
     struct pool workers, helpers;
     struct usage usage;
     size_t traced_memory[SPACE_DEVICE + MAX_DEVICES];
@@ -136,12 +139,17 @@ static inline struct error *cancellation(void)
     return error_new(CLSCHED_CANCELLED, "cancelled");
 }
 
-/* pump.c */
+/* lock.c */
 void runtime_lock(clsched *s);
+void runtime_lock_promptly(clsched *s); /* for a dispatcher, whose device idles while it waits */
 void runtime_unlock(clsched *s);
+void runtime_sleep(clsched *s, pthread_cond_t *cond, double seconds);
+
+/* pump.c */
 
 /* Call after any event, with the lock. It may let go of the lock meanwhile. */
 void runtime_pump(clsched *s);
+void runtime_pump_submitted(clsched *s);
 
 /* With the lock: records a failure that belongs to no task. Consumes it, and returns its status. */
 int runtime_fail(clsched *s, struct error *error);
@@ -171,6 +179,12 @@ struct job *job_new(clsched *s, const clsched_task *task);
 
 /* Consumes `cause`, and names the job and its device in front of it. NULL stays NULL. */
 struct error *job_blame(const clsched *s, const struct job *job, struct error *cause);
+
+/* job_memory.c: only the first is called without the lock */
+struct job *job_allocate(clsched *s, size_t size, bool *is_small);
+void job_recycle(clsched *s, struct job *job);
+void job_prepare_next(clsched *s);
+void jobs_free_spares(clsched *s);
 
 /* submit.c: with the lock, before a pump. Consumes the job, which may be NULL. False if it was lost. */
 bool job_submit(clsched *s, struct job *job, clsched_lane *lane, clsched_future **future);

@@ -125,8 +125,9 @@ int clsched_submit(clsched *s, const clsched_task *task)
     if (queued) {
         struct error *refusal = job->task.step.error;
         status = refusal ? runtime_fail(s, error_retain(refusal)) : 0;
-        runtime_pump(s);
+        runtime_pump_submitted(s);
     }
+    job_prepare_next(s);
     runtime_unlock(s);
     if (!queued && task->release)
         task->release(task->user);

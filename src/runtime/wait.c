@@ -38,12 +38,12 @@ bool runtime_wait(clsched *s, struct waiter *waiter, double seconds)
     if (waiter->in_task) {
         pool_suspend(&s->workers);
         plan_block(s->plan, true);
-        runtime_pump(s);
     }
+    runtime_pump(s);
     while (!waiter->woken) {
         double left = seconds < 0 ? 1e6 : deadline - clock_now();
         if (left > 0)
-            cond_wait_for(&waiter->wake, s, left);
+            runtime_sleep(s, &waiter->wake, left);
         else
             wake(s, waiter);
     }

@@ -1,0 +1,47 @@
+/* The handle's lock. It is held for well under a microsecond, and handing it to another core costs more than
+ * that, since the plan's memory has to follow. So a thread that finds it taken stays away for a while, and
+ * lets the holder get through a run of tasks. Sleeping in the mutex instead would cost each unlock a system
+ * call. */
+#include "base/clock.h"
+#include "runtime/runtime.h"
+
+#include <sched.h>
+
+static const double FIRST_BACKOFF = 4e-6;
+
+enum { ATTEMPTS = 6, PROMPT_ATTEMPTS = 200 };
+
+static void stay_away(double seconds)
+{
+    for (double end = clock_now() + seconds; clock_now() < end;)
+        sched_yield();
+}
+
+void runtime_lock(clsched *s)
+{
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        if (pthread_mutex_trylock(&s->lock) == 0)
+            return;
+        stay_away(FIRST_BACKOFF * (1 << attempt));
+    }
+    pthread_mutex_lock(&s->lock);
+}
+
+void runtime_lock_promptly(clsched *s)
+{
+    for (int attempt = 0; attempt < PROMPT_ATTEMPTS; attempt++)
+        if (pthread_mutex_trylock(&s->lock) == 0)
+            return;
+    pthread_mutex_lock(&s->lock);
+}
+
+void runtime_unlock(clsched *s)
+{
+    pthread_mutex_unlock(&s->lock);
+}
+
+void runtime_sleep(clsched *s, pthread_cond_t *cond, double seconds)
+{
+    struct timespec until = clock_timespec(clock_now() + MIN(seconds, 1e6));
+    pthread_cond_clockwait(cond, &s->lock, CLOCK_MONOTONIC, &until);
+}
