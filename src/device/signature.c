@@ -46,8 +46,14 @@ static void describe_parameter(cl_kernel kernel, cl_uint index, FILE *out)
     fprintf(out, "\t%c %.63s %.63s", place, *name ? name : "?", *type ? type : "?");
 }
 
-/* PoCL's macros rename a kernel that shares its name with a built-in function, such as `step`. */
+/* PoCL's macros rename a kernel or parameter that shares its name with a built-in function, such as `step`.
+ */
 static const char POCL_PREFIX[] = "_cl_";
+
+static const char *as_written(const char *name)
+{
+    return name + (strncmp(name, POCL_PREFIX, strlen(POCL_PREFIX)) == 0 ? strlen(POCL_PREFIX) : 0);
+}
 
 struct error *kernel_create(cl_program program, const char *name, cl_kernel *kernel)
 {
@@ -69,7 +75,7 @@ static struct error *describe_kernel(cl_program program, const char *name, FILE 
     if (error)
         return error;
     error = CL_CALL(clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
-    fputs(name + (strncmp(name, POCL_PREFIX, strlen(POCL_PREFIX)) == 0 ? strlen(POCL_PREFIX) : 0), out);
+    fputs(as_written(name), out);
     for (cl_uint i = 0; i < count; i++)
         describe_parameter(kernel, i, out);
     fputc('\n', out);
@@ -178,7 +184,27 @@ struct error *signature_check(const struct signature *signature, const clsched_a
             return error_new(CLSCHED_INVALID, "argument %d is of no known kind", i);
         if (!suits(parameter, &args[i]))
             return error_new(CLSCHED_INVALID, "argument %d is given as %s, but the kernel's '%s' is %s%s", i,
-                             KINDS[args[i].kind].text, parameter->name, qualifier, parameter->type);
+                             KINDS[args[i].kind].text, as_written(parameter->name), qualifier,
+                             parameter->type);
+    }
+    return NULL;
+}
+
+struct error *signature_check_elements(const struct signature *signature, const clsched_arg *args)
+{
+    for (size_t i = 0; i < signature->parameters.count; i++) {
+        const struct parameter *parameter = &signature->parameters.at[i];
+        if (args[i].kind > CLSCHED_ARG_INOUT || !scalar_size((clsched_arg_kind)args[i].size))
+            continue;
+        char element[sizeof parameter->type];
+        size_t length = strlen(parameter->type);
+        while (length && strchr("* 0123456789", parameter->type[length - 1]))
+            length--;
+        snprintf(element, sizeof element, "%.*s", (int)length, parameter->type);
+        clsched_arg_kind wanted = scalar_kind(element);
+        if (wanted && wanted != args[i].size)
+            return error_new(CLSCHED_INVALID, "argument %zu holds %s, but the kernel's '%s' is %s", i,
+                             KINDS[args[i].size].text, as_written(parameter->name), parameter->type);
     }
     return NULL;
 }

@@ -28,6 +28,10 @@ struct error *signature_find(const char *text, const char *kernel, struct signat
 
 struct error *signature_check(const struct signature *signature, const clsched_arg *args, int count);
 
+/* For arguments that passed signature_check, and whose buffers give the kind of their elements as `size`, or
+ * 0. A pointer to a vector takes its elements, and one to a type that is not built in takes any. */
+struct error *signature_check_elements(const struct signature *signature, const clsched_arg *args);
+
 /* The size of a scalar argument, or 0 for any other kind. */
 size_t scalar_size(clsched_arg_kind kind);
 

@@ -171,6 +171,8 @@ int clsched_kernel_check(clsched_kernel *kernel, const clsched_arg *args, int ar
         error = kernel_build(kernel, 0);
     if (!error)
         error = signature_check(&kernel->builds[0].signature, args, arg_count);
+    if (!error)
+        error = signature_check_elements(&kernel->builds[0].signature, args);
     return error ? runtime_refuse(kernel->s, error_wrap(error, "%s", kernel_label(kernel))) : 0;
 }
 
