@@ -42,7 +42,7 @@ typedef FOUR(SCALAR) real;
 #define CLAMP(x, low, high) MINIMUM(MAXIMUM(x, low), high)
 
 /* With a constant exponent, only one branch is left. */
-#define POWER(x, y) (all(y == 2) ? x * x : pow(x, y))
+#define POWER(x, y) (all(y == 2) ? x * x : select(pow(x, y), x * x, y == 2))
 
 #define BITWISE(a, operator, b) CONVERT(SCALAR, convert_long4_sat(a) operator convert_long4_sat(b))
 #define WRAP(type, x) CONVERT(SCALAR, CONVERT(type, convert_long4_sat(x)))
@@ -52,6 +52,9 @@ typedef FOUR(SCALAR) real;
 #define TO_USHORT(x) WRAP(ushort, x)
 #define TO_UINT(x) WRAP(uint, x)
 #define TO_FLOAT(x) CONVERT(SCALAR, convert_float4(x))
+
+/* A value as an integer type holds it. */
+#define SATURATED(type, x) JOIN(JOIN(convert_, FOUR(type)), _sat)(select(rint(x), (real)0, isnan(x)))
 
 /* ---- Finding, loading and storing elements ---- */
 
@@ -99,14 +102,14 @@ ulong input_row(ulong row, uint mask, ulong n0, ulong n1, ulong n2, ulong n3)
 
 /* Lanes beyond the end of the row repeat the first element. */
 #define LOAD(type, from, count)                                                                              \
-    CONVERT(SCALAR, count >= 4 ? LOAD_FOUR(type, from)                                                       \
-                               : (FOUR(type))((from)[0], (from)[count > 1], (from)[count > 2 ? 2 : 0], (from)[0]))
+    CONVERT(SCALAR, count >= 4                                                                               \
+                        ? LOAD_FOUR(type, from)                                                              \
+                        : (FOUR(type))((from)[0], (from)[count > 1], (from)[count > 2 ? 2 : 0], (from)[0]))
 
 void store(global RESULT *to, ulong count, real values)
 {
 #ifdef BEYOND
-    values = select(rint(values), (real)0, isnan(values));
-    FOUR(RESULT) results = JOIN(JOIN(convert_, FOUR(RESULT)), _sat)(values);
+    FOUR(RESULT) results = SATURATED(RESULT, values);
 #else
     FOUR(RESULT) results = CONVERT(RESULT, values);
 #endif

@@ -17,6 +17,7 @@ typedef enum {
     CLSCHED_MESSAGE_NOTE,    /* such as the files that a `foreach` passed over */
     CLSCHED_MESSAGE_REFUSAL, /* a wrong graph, parameter or output: nothing will run */
     CLSCHED_MESSAGE_FAILURE, /* work that failed; its text may have several lines, such as a build log */
+    CLSCHED_MESSAGE_PLAN,    /* a line of what a dry run found */
 } clsched_message_kind;
 
 /* Valid during the callback. File names appear as they are, with any control characters that they hold. */
@@ -25,6 +26,7 @@ typedef struct {
     const char *item; /* the path or step that failed, or NULL outside loops */
     const char *text;
     const char *excerpt; /* a line of the graph file and a line with a caret, or NULL */
+    const char *log;     /* the lines of a build log that go with a refusal, or NULL */
 } clsched_message;
 
 /* An item is a pass of an outermost loop. A graph without loops is one item. */
@@ -38,6 +40,9 @@ typedef struct {
 typedef struct {
     bool overwrite; /* replace outputs that exist */
     bool fail_fast; /* give up the items after one that failed */
+
+    /* Where the output of an `exec` waits to be read; default: $TMPDIR, else /var/tmp. It is not copied. */
+    const char *spill_dir;
 
     void (*message)(const clsched_message *message, void *user);
 
@@ -64,8 +69,19 @@ CLSCHED_API int clsched_graph_reserve(clsched_graph *graph, const char *path);
  * After it, the two calls above are errors. */
 CLSCHED_API int clsched_graph_check(clsched_graph *graph);
 
-/* Checks the graph if that is still to do, runs it, and ends with clsched_wait. A graph runs once. Returns 0,
- * the status of the first failure, or CLSCHED_CANCELLED if `progress` stopped it. */
+/* Checks the graph if that is still to do, and says whether it has a `kernel` task. */
+CLSCHED_API bool clsched_graph_has_kernels(clsched_graph *graph);
+
+/* Checks the graph, then loads its libraries, builds its kernels and checks their arguments. `s` may be NULL
+ * if it has no kernels; if it has, this calls clsched_wait. */
+CLSCHED_API int clsched_graph_verify(clsched_graph *graph, clsched *s);
+
+/* In place of a run: opens each header, and tells in messages what each item would need and which would fail.
+ * Writes nothing. Items that would succeed count as done. */
+CLSCHED_API int clsched_graph_dry_run(clsched_graph *graph, clsched *s);
+
+/* Verifies the graph if that is still to do, runs it, and ends with clsched_wait. A graph runs once. Returns
+ * 0, the status of the first failure, or CLSCHED_CANCELLED if `progress` stopped it. */
 CLSCHED_API int clsched_graph_run(clsched_graph *graph, clsched *s);
 
 CLSCHED_API clsched_graph_totals clsched_graph_get_totals(const clsched_graph *graph);
@@ -76,6 +92,10 @@ CLSCHED_API const char *clsched_graph_text(const clsched_graph *graph);
 
 /* NULL is ignored. */
 CLSCHED_API void clsched_graph_free(clsched_graph *graph);
+
+/* The tasks, with loops as clusters, in Graphviz's DOT, for the caller to free. NULL if they have an error.
+ * Required parameters need no value, and no file is looked at. In place of a check or a run. */
+CLSCHED_API char *clsched_graph_dot(clsched_graph *graph);
 
 /* Text for people, which the caller frees, or NULL when there is no memory: a graph's opening comment and
  * parameters; the built-in recipes; the ops and their parameters. */

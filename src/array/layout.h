@@ -13,6 +13,7 @@ struct layout {
     char axes[MAX_RANK + 1];  /* a letter for each axis, in the order of "tczyx"; "" if they are unnamed */
     double voxel[3];          /* z, y, x, in micrometres; 0 where unknown */
     const char *const *names; /* static names for the elements of a record such as `stats`, else NULL */
+    bool is_text;             /* no array but a program's text: uint8 on one axis, with a NUL appended */
 };
 
 struct region {

@@ -100,7 +100,7 @@ static void check_loop(struct checker *checker, struct step *step, const struct 
     } else {
         loop->repeats = (uint64_t)read_setting(checker, step->node, &REPEAT, scope);
     }
-    struct scope inner = loop->patterns ? scope_of_file(scope, "path", "name") : scope_of_step(scope, 0);
+    struct scope inner = loop_stand_in(loop, scope);
     loop->body.outer = block;
     check_block(checker, &loop->body, step->node, &inner);
     block->paths_use_loops |= loop->body.paths_use_loops;
@@ -155,8 +155,8 @@ static void check_block(struct checker *checker, struct block *block, const stru
     }
 }
 
-void check_graph(struct block *block, const struct node *root, const param_list *params,
+void check_graph(struct block *block, const struct node *root, const struct scope *scope,
                  struct reporter *reporter)
 {
-    check_block(&(struct checker){.reporter = reporter}, block, root, &(struct scope){.params = params});
+    check_block(&(struct checker){.reporter = reporter}, block, root, scope);
 }

@@ -10,7 +10,7 @@ enum { STEP_LIMIT = 10000 };
 bool check_header(const struct node *root, struct reporter *reporter);
 
 /* Call program_free even if errors were reported. */
-void check_graph(struct block *block, const struct node *root, const param_list *params,
+void check_graph(struct block *block, const struct node *root, const struct scope *scope,
                  struct reporter *reporter);
 
 #endif

@@ -1,5 +1,6 @@
 #include "graph/checker.h"
 
+#include "graph/args.h"
 #include "graph/words.h"
 
 #include <stdlib.h>
@@ -73,9 +74,10 @@ static struct error *add_input(const struct checker *checker, struct step *step,
     struct step *from = find_id(checker, step->block->depth, node->text);
     if (!from)
         return unknown_id(checker, step->block->depth, node->text);
-    if (from->task.op && !from->task.op->describe)
+    if (from->task.op && from->task.op->is_sink)
         return INVALID("'%s' is a '%s' task, which has no result", node->text, from->task.op->name);
-    from->task.last_use = from->block->count - 1;
+    if (from->task.args && !stage_find(from->task.args, ROLE_OUT))
+        return INVALID("'%s' has no `out`, and so no result; an `inout` array keeps its own id", node->text);
     bool added = VEC_PUSH(&step->task.inputs, from) && VEC_PUSH(&step->task.input_ids, node->text);
     return added ? NULL : error_no_memory();
 }
@@ -125,24 +127,34 @@ static bool becomes_kernel_source(const struct param *param)
     return param->type == PARAM_TEXT && strcmp(param->name, "expr") == 0;
 }
 
+static void take_args(struct checker *checker, struct step *step, int index)
+{
+    const struct value *args = step->task.args = &step->task.values[index];
+    for (int i = 0; i < args->count; i++) {
+        const struct node *id = args_id(args, step->task.arguments[index].node, i);
+        if (id)
+            report_at(checker->reporter, id->start, add_input(checker, step, id));
+    }
+}
+
 /* False if the value depends on a parameter that is missing. */
 static bool read_argument(struct checker *checker, struct step *step, int index, const struct scope *scope)
 {
     struct task *task = &step->task;
     const struct param *param = &task->op->params[index];
     const struct node *node = task->arguments[index].node;
-    struct expansion expansion = {.scope = scope};
-    text_list texts = {0};
-    struct error *error = node ? expand(&expansion, node, &texts) : NULL;
-    text_list_clear(&texts);
-
-    if (!node && param->required && !param->fallback)
-        error = INVALID("'%s' needs the parameter '%s'", task->op->name, param->name);
+    struct expansion expansion = {.scope = scope, .stand_ins = true};
+    struct error *error = !node && param->required && !param->fallback
+                              ? INVALID("'%s' needs the parameter '%s'", task->op->name, param->name)
+                              : value_read(&task->values[index], param, node, &expansion);
     if (!error && expansion.uses_file_name && becomes_kernel_source(param))
         error = INVALID("'%s' is compiled, so ${path} and ${name} cannot be part of it", param->name);
-    if (!error && !expansion.uses_loops)
-        error = value_read(&task->values[index], param, node, &(struct expansion){.scope = scope});
-    report_at(checker->reporter, task_position(step, index), error);
+    if (!error && expansion.uses_loops && param->fixed)
+        error = INVALID("'%s' cannot depend on a loop's variable", param->name);
+    if (!error && param->type == PARAM_ARGS)
+        take_args(checker, step, index);
+    report_at(checker->reporter, expansion.culprit ? expansion.culprit->start : task_position(step, index),
+              error);
 
     if (expansion.uses_loops) {
         task->varies = task->arguments[index].varies = true;
@@ -193,7 +205,6 @@ void check_task(struct checker *checker, struct step *step, const struct scope *
     const struct node *id = node_get(step->node, "id"), *name = node_get(step->node, "op");
     if (id)
         report_at(checker->reporter, id->start, read_id(checker, step, id));
-    step->task.last_use = step->block->count - 1;
     const char *text = name->kind == NODE_TEXT ? name->text : "";
     step->task.op = op_find(text);
     if (step->task.op)

@@ -19,7 +19,7 @@ struct variable {
 
 struct scope scope_of_file(const struct scope *outer, const char *path, const char *name)
 {
-    return (struct scope){outer, outer->params, outer->depth + 1, path, name};
+    return (struct scope){outer, outer->params, outer->folder, outer->depth + 1, path, name};
 }
 
 struct scope scope_of_step(const struct scope *outer, uint64_t step)
@@ -81,6 +81,10 @@ static struct error *look_up(struct expansion *expansion, const char *name, stru
         }
     }
     const struct graph_param *param = params_find(expansion->scope->params, name);
+    if (!param && strcmp(name, "here") == 0) {
+        *variable = (struct variable){&variable->only, 1, expansion->scope->folder};
+        return NULL;
+    }
     if (!param || !param->resolved)
         return unknown_variable(expansion->scope, name);
     expansion->uses_missing |= param->missing;

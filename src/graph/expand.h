@@ -8,6 +8,7 @@
 struct scope {
     const struct scope *outer;
     const param_list *params;
+    const char *folder; /* of the graph file: ${here}, unless a parameter has that name */
     int depth;
     const char *path, *name; /* NULL but in a `foreach` */
     char step[24];           /* "" but in a `repeat` */
@@ -22,13 +23,15 @@ char *scope_label(const struct scope *scope);
 
 struct expansion {
     const struct scope *scope;
-    bool as_glob; /* escape the wildcards in values that are file names */
+    bool as_glob;   /* escape the wildcards in values that are file names */
+    bool stand_ins; /* the loops' variables are not real, so a value that uses one is left unset */
 
     /* What the texts turned out to use: */
     uint64_t uses_loops; /* bit d for a variable of the loop at depth d */
     bool uses_file_name;
     bool uses_missing;
     size_t bytes;
+    const struct node *culprit; /* after an error: the part to point at, or NULL for the whole */
 };
 
 /* Appends the texts of a value or of a list of values, and leaves out the empty ones. A value that is only

@@ -1,5 +1,6 @@
 #include "graph/graph.h"
 
+#include "graph/arrange.h"
 #include "graph/check.h"
 
 #include <stdlib.h>
@@ -51,30 +52,70 @@ int clsched_graph_reserve(clsched_graph *graph, const char *path)
     return status_of(graph);
 }
 
+static void make_program(clsched_graph *graph, bool lenient)
+{
+    struct scope scope = graph_scope(graph);
+    params_resolve(&graph->params, scope.folder, lenient, &graph->reporter);
+    check_graph(&graph->program, graph->root, &scope, &graph->reporter);
+    if (!graph->reporter.first)
+        arrange_program(&graph->program);
+}
+
 int clsched_graph_check(clsched_graph *graph)
 {
     if (status_of(graph) || graph->stage != GRAPH_LOADED)
         return status_of(graph);
     graph->stage = GRAPH_CHECKED;
-    params_resolve(&graph->params, &graph->reporter);
-    check_graph(&graph->program, graph->root, &graph->params, &graph->reporter);
+    make_program(graph, false);
     if (!graph->reporter.first)
         graph_survey(graph);
     return status_of(graph);
 }
 
-int clsched_graph_run(clsched_graph *graph, clsched *s)
+char *clsched_graph_dot(clsched_graph *graph)
 {
-    if (clsched_graph_check(graph))
+    if (!status_of(graph) && graph->stage == GRAPH_LOADED) {
+        graph->stage = GRAPH_RAN;
+        make_program(graph, true);
+    }
+    return status_of(graph) ? NULL : capture(program_draw, &graph->program);
+}
+
+int clsched_graph_verify(clsched_graph *graph, clsched *s)
+{
+    if (clsched_graph_check(graph) || graph->stage != GRAPH_CHECKED)
         return status_of(graph);
+    graph->stage = GRAPH_VERIFIED;
+    graph_verify(graph, s);
+    return status_of(graph);
+}
+
+static int run_once(clsched_graph *graph, clsched *s, void (*run)(clsched_graph *, clsched *))
+{
+    if (clsched_graph_verify(graph, s))
+        return status_of(graph);
+    clsched_graph_totals *totals = &graph->totals;
     if (graph->stage == GRAPH_RAN)
         report_refusal(&graph->reporter, INVALID("a graph runs once; load it again"));
     else if (!s)
         report_refusal(&graph->reporter, error_no_memory());
+    else if (!clsched_get_stats(s).devices)
+        report_failure(&graph->reporter, NULL, error_new(CLSCHED_NO_DEVICE, "%s", clsched_error(s)));
     else
-        graph_execute(graph, s);
+        run(graph, s);
     graph->stage = GRAPH_RAN;
+    totals->skipped = totals->items - totals->done - totals->failed;
     return status_of(graph);
+}
+
+int clsched_graph_dry_run(clsched_graph *graph, clsched *s)
+{
+    return run_once(graph, s, graph_dry_run);
+}
+
+int clsched_graph_run(clsched_graph *graph, clsched *s)
+{
+    return run_once(graph, s, graph_execute);
 }
 
 clsched_graph_totals clsched_graph_get_totals(const clsched_graph *graph)

@@ -1,17 +1,20 @@
 /* A graph goes through these stages, each with a file of its own:
  *
- *   source  the text                     check   the program, with typed values
- *   node    the YAML tree                survey  every item listed, every output claimed
- *   params  the user's values            run     passes made lazily, and submitted in serial order */
+ *   source   the text                        arrange  when each task may be submitted
+ *   node     the YAML tree                   survey   every item listed, every output claimed
+ *   params   the user's values               verify   users' code loaded, and checked against its arguments
+ *   check    the program, with typed values  run      passes made lazily, and submitted in serial order */
 #ifndef GRAPH_GRAPH_H
 #define GRAPH_GRAPH_H
 
 #include "graph/passes.h"
 
+#include <stdio.h>
+
 struct clsched_graph {
     clsched_graph_options options;
     struct reporter reporter;
-    enum { GRAPH_LOADED, GRAPH_CHECKED, GRAPH_RAN } stage;
+    enum { GRAPH_LOADED, GRAPH_CHECKED, GRAPH_VERIFIED, GRAPH_RAN } stage;
     bool unreadable; /* loading failed, so the parameters are not known */
 
     struct source source;
@@ -23,10 +26,25 @@ struct clsched_graph {
     clsched_graph_totals totals;
 };
 
+static inline struct scope graph_scope(const clsched_graph *graph)
+{
+    return (struct scope){.params = &graph->params, .folder = graph->source.folder};
+}
+
 /* Goes through all passes without running them: lists the items, counts them, checks the values that vary,
  * and refuses outputs that collide. */
 void graph_survey(clsched_graph *graph);
 
+void graph_verify(clsched_graph *graph, clsched *s);
+
+/* For a handle that has devices. */
+void graph_dry_run(clsched_graph *graph, clsched *s);
 void graph_execute(clsched_graph *graph, clsched *s);
+
+/* What `print` writes, for the caller to free, or NULL when there is no memory. */
+char *capture(void (*print)(FILE *out, const void *subject), const void *subject);
+
+/* Takes a struct block, as a subject of `capture`. */
+void program_draw(FILE *out, const void *program);
 
 #endif

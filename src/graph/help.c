@@ -9,7 +9,7 @@
 
 enum { HELP_COLUMN = 30 };
 
-static char *capture(void (*print)(FILE *out, const void *subject), const void *subject)
+char *capture(void (*print)(FILE *out, const void *subject), const void *subject)
 {
     char *text = NULL;
     size_t size;
@@ -105,7 +105,7 @@ static void print_ops(FILE *out, const void *subject)
         const struct op *op = *next;
         fprintf(out, "%s%s: %s\n", next == subject ? "" : "\n", op->name, op->help);
         if (op->most_inputs) {
-            move_to_help(out, fprintf(out, "  in (required)"));
+            move_to_help(out, fprintf(out, "  in%s", op->least_inputs ? " (required)" : ""));
             if (op->least_inputs != op->most_inputs)
                 fprintf(out, "%d to ", op->least_inputs);
             fprintf(out, "%d id%s\n", op->most_inputs, op->most_inputs == 1 ? "" : "s");

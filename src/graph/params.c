@@ -70,7 +70,7 @@ struct error *params_set(param_list *params, const char *name, const char *value
     return words_advise(INVALID("there is no parameter '%s'", name), name, known, "the parameters are");
 }
 
-static void take_default(param_list *params, struct graph_param *param, struct reporter *reporter)
+static void take_default(const struct scope *scope, struct graph_param *param, struct reporter *reporter)
 {
     const struct node *fallback = param->fallback;
     if (fallback->is_null) {
@@ -79,17 +79,19 @@ static void take_default(param_list *params, struct graph_param *param, struct r
                   INVALID("the parameter '%s' is required; give it as %s=VALUE", param->name, param->name));
         return;
     }
-    struct expansion expansion = {.scope = &(struct scope){.params = params}};
+    struct expansion expansion = {.scope = scope};
     struct error *error = expand(&expansion, fallback, &param->texts);
     param->missing = error || expansion.uses_missing;
     report_at(reporter, fallback->start, error);
 }
 
-void params_resolve(param_list *params, struct reporter *reporter)
+void params_resolve(param_list *params, const char *folder, bool lenient, struct reporter *reporter)
 {
     VEC_EACH (param, params) {
-        if (!param->texts.count)
-            take_default(params, param, reporter);
+        if (!param->texts.count && lenient && param->fallback->is_null)
+            param->missing = true;
+        else if (!param->texts.count)
+            take_default(&(struct scope){.params = params, .folder = folder}, param, reporter);
         param->resolved = true;
     }
 }

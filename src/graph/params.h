@@ -24,8 +24,9 @@ void params_declare(param_list *params, const struct node *section, struct repor
 
 struct error *params_set(param_list *params, const char *name, const char *value);
 
-/* Gives their defaults to those that were not set. A default may use the parameters above it. */
-void params_resolve(param_list *params, struct reporter *reporter);
+/* Gives their defaults to those that were not set. A default may use the parameters above it. `folder` is
+ * the graph file's. With `lenient`, a required one may be missing without a report. */
+void params_resolve(param_list *params, const char *folder, bool lenient, struct reporter *reporter);
 
 void params_free(param_list *params);
 

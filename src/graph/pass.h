@@ -1,7 +1,8 @@
 /* One pass of a block, or the one pass of the graph itself: takes its tasks through the hooks of their ops.
  *
- * Inner loops cut a pass into stretches of tasks. A stretch is opened, then submitted once its headers are
- * known, and has ended when all its futures have. The pass is settled when its last stretch has ended. */
+ * Inner loops cut a pass into stretches of tasks. A stretch is opened, then submitted wave by wave once its
+ * headers are known, and has ended when all its futures have. The pass is settled when its last stretch has
+ * ended. */
 #ifndef GRAPH_PASS_H
 #define GRAPH_PASS_H
 
@@ -13,8 +14,10 @@ struct slot;
 struct stretch {
     struct link link;
     struct pass *pass;
-    size_t begin, end; /* steps; `end` is a loop's, or the count of the block */
-    bool submitted, cancelled;
+    size_t begin, end;                  /* steps; `end` is a loop's, or the count of the block */
+    int wave;                           /* the next to submit */
+    bool started, submitted, cancelled; /* `started` by its first wave, and `submitted` after its last */
+    const struct step *spoiled; /* the outermost maker of an array that it failed to change, or NULL */
 };
 
 struct pass {
@@ -33,6 +36,7 @@ struct pass {
     bool inner_failed; /* a pass of an inner loop did */
     bool dropped;      /* given up because of something else */
     bool lacks_arrays; /* a stretch was left out, so the loops after it cannot run */
+    size_t kept_steps; /* if not 0: though dropped, it keeps these first steps, and what its loops gathered */
 
     size_t stretch_count;
     struct stretch stretches[]; /* room for all, so that a pass can always be brought to its end */
@@ -55,11 +59,28 @@ static inline bool stretch_is_last(const struct stretch *stretch)
     return stretch->end == stretch->pass->block->count;
 }
 
+/* A NULL `outer` stands for the whole graph. */
+static inline bool pass_is_within(const struct pass *pass, const struct pass *outer)
+{
+    while (pass && pass != outer)
+        pass = pass->outer;
+    return pass == outer;
+}
+
 /* Binds the values, and starts the tasks that open headers. */
 struct error *stretch_open(struct stretch *stretch);
 
-/* Describes every task, and submits them if all suit. */
+/* The `shares` of its tasks in the next wave, or in all the waves that are left. */
+uint64_t stretch_shares(const struct stretch *stretch, bool all_left);
+
+/* A launched task that the next wave waits for, or NULL. Sets `*failed` if one has. */
+clsched_future *stretch_poll_launched(const struct stretch *stretch, bool *failed);
+
+/* Describes every task of the next wave, and submits them if all suit. */
 struct error *stretch_submit(struct stretch *stretch);
+
+/* Counts the stretch as submitted, without the tasks that are not. */
+void stretch_leave_out(struct stretch *stretch);
 
 /* Releases, in order, the futures that have ended, and keeps the first failure among them in `*error`.
  * Returns a future that is worth waiting for, or NULL if all have ended. */
@@ -70,5 +91,9 @@ void stretch_cancel(struct stretch *stretch);
 /* For a pass whose futures have all ended. Tells its ops whether anything in it went wrong. */
 struct error *pass_settle(struct pass *pass);
 void pass_free(struct pass *pass);
+
+/* For passes that are described and never submitted: whether all inputs have a layout, and the pass's end. */
+bool task_inputs_known(struct pass *pass, const struct task *task);
+void pass_discard(struct pass *pass);
 
 #endif

@@ -82,6 +82,12 @@ struct error *passes_find(struct passes *passes, const struct step *loop, const 
     return error;
 }
 
+bool passes_are_alike(const struct passes *passes, const struct step *loop)
+{
+    const struct block *body = &loop->loop.body;
+    return !passes->listing && !(body->paths_use_loops >> body->depth & 1);
+}
+
 struct scope passes_scope(const struct passes *passes, const struct scope *outer, uint64_t index)
 {
     if (!passes->listing)

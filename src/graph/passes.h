@@ -21,6 +21,9 @@ struct passes {
 struct error *passes_find(struct passes *passes, const struct step *loop, const struct scope *scope,
                           struct listings *listings, const struct reporter *reporter);
 
+/* Whether all passes name the same files, which is so in a `repeat` where no path uses ${step}. */
+bool passes_are_alike(const struct passes *passes, const struct step *loop);
+
 struct scope passes_scope(const struct passes *passes, const struct scope *outer, uint64_t index);
 
 void listings_free(struct listings *listings);

@@ -1,5 +1,7 @@
 #include "graph/program.h"
 
+#include "graph/args.h"
+
 #include <stdlib.h>
 
 void program_free(struct block *block)
@@ -18,13 +20,51 @@ void program_free(struct block *block)
     free(block->sharers.at);
 }
 
-struct error *task_check(const struct task *task, const struct value *values, int *param)
+const struct step *block_changes_from(const struct block *block, size_t first)
+{
+    const struct step *outermost = NULL;
+    for (size_t i = first; i < block->count; i++)
+        outermost = step_outermost(outermost, block->steps[i].changes);
+    return outermost;
+}
+
+struct scope loop_stand_in(const struct loop *loop, const struct scope *outer)
+{
+    return loop->patterns ? scope_of_file(outer, "path", "name") : scope_of_step(outer, 0);
+}
+
+bool task_changes(const struct task *task, size_t input)
+{
+    for (int i = 0; task->args && i < task->args->count; i++)
+        if (task->args->args[i].input == (int)input)
+            return task->args->args[i].role == ROLE_INOUT;
+    return false;
+}
+
+const char *task_name(const struct task *task, const struct value *values)
+{
+    for (int i = 0; i < task->param_count; i++)
+        if (task->op->params[i].names_task && (task->id || (values && values[i].set)))
+            return task->id ? task->id : values[i].text;
+    return task->op->name;
+}
+
+struct op_call task_call(const struct task *task, const struct value *values)
 {
     struct op_call call = {.id = task->id,
+                           .name = task_name(task, values),
                            .item = "",
                            .values = values,
                            .input_count = (int)task->input_ids.count,
                            .input_ids = task->input_ids.at};
+    VEC_EACH (input, &task->inputs)
+        call.may_get_text |= (*input)->task.op && (*input)->task.op->launch;
+    return call;
+}
+
+struct error *task_check(const struct task *task, const struct value *values, int *param)
+{
+    struct op_call call = task_call(task, values);
     *param = -1;
     return task->op->check ? task->op->check(&call, param) : NULL;
 }

@@ -1,5 +1,9 @@
 /* A checked graph: blocks of steps, where a step is a task or a loop around another block. It points into the
- * tree of nodes, and does not change once check_graph has made it. */
+ * tree of nodes, and does not change once check_graph has made it and arrange_program has arranged it.
+ *
+ * The steps of a block are submitted in waves, and in their order within each. A task that reads a result of
+ * unknown layout is in a later wave than the task that launches its making, and so is whatever must follow
+ * it. A loop has a wave to itself. */
 #ifndef GRAPH_PROGRAM_H
 #define GRAPH_PROGRAM_H
 
@@ -17,6 +21,10 @@ struct block {
 
     /* The tasks, here or further in, whose `shared` state lasts for one pass of this block. */
     VEC(const struct step *) sharers;
+
+    /* Arranged: */
+    int last_wave;
+    const struct step *changes; /* the outermost of its steps' */
 };
 
 struct argument {
@@ -27,20 +35,27 @@ struct argument {
 struct task {
     const struct op *op;
     const char *id; /* or NULL */
-    VEC(const struct step *) inputs;
+    VEC(struct step *) inputs;
     VEC(const char *) input_ids;
 
     int param_count;
     struct argument *arguments;
-    struct value *values; /* unset where the argument varies */
+    struct value *values;     /* unset where the argument varies, but for the parts of args that do not */
+    const struct value *args; /* the one among them that is a PARAM_ARGS, or NULL */
     bool varies;
-
-    size_t last_use; /* the last step of its own block that reads its result, or holds a task that does */
 
     /* The block that lists it among its `sharers`. That is the graph's own, except that an op that gathers
      * has one output for each pass of the innermost loop whose variable is in its path. */
     int shared_depth;
     size_t shared_index;
+
+    /* Arranged: */
+    size_t readers;              /* how many tasks name its id */
+    const struct step *reader;   /* the last of them */
+    const struct step *last_use; /* the step of its own block after which its result can be released */
+    bool may_fuse;               /* into `reader` */
+    uint64_t changed_bit;        /* stands for its result if any task changes that in place, else 0 */
+    uint64_t shares;             /* the bits of the changing arrays and lanes that other passes use too */
 };
 
 struct loop {
@@ -56,7 +71,45 @@ struct step {
     bool is_loop;
     struct task task;
     struct loop loop;
+
+    /* Arranged: */
+    int wave;
+    const struct step
+        *changes; /* the outermost maker, outside its block, of an array changed here or within */
 };
+
+/* The loop whose body the block is. */
+static inline const struct step *block_loop(const struct block *block)
+{
+    return CONTAINER_OF(block, const struct step, loop.body);
+}
+
+/* Either may be NULL. */
+static inline const struct step *step_outermost(const struct step *a, const struct step *b)
+{
+    return !a || (b && b->block->depth < a->block->depth) ? b : a;
+}
+
+/* The wave in which the task's result is described and submitted. */
+static inline int step_result_wave(const struct step *step)
+{
+    return step->wave + (step->task.op->launch && step->task.readers);
+}
+
+/* The outermost `changes` of the steps from `first` on. */
+const struct step *block_changes_from(const struct block *block, size_t first);
+
+/* The scope of a loop's body, with stand-ins for its variables. */
+struct scope loop_stand_in(const struct loop *loop, const struct scope *outer);
+
+/* Whether the task changes this input in place. */
+bool task_changes(const struct task *task, size_t input);
+
+/* See `name` in struct op_call. `values` may be NULL. */
+const char *task_name(const struct task *task, const struct value *values);
+
+/* A call with what does not depend on the pass. */
+struct op_call task_call(const struct task *task, const struct value *values);
 
 void program_free(struct block *block);
 

@@ -1,6 +1,7 @@
 #include "graph/report.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { MOST_REFUSALS = 25 };
 
@@ -20,11 +21,19 @@ bool report_is_full(const struct reporter *reporter)
     return reporter->refusals >= MOST_REFUSALS;
 }
 
-static void refuse(struct reporter *reporter, struct error *error, const char *excerpt)
+void report_plan(const struct reporter *reporter, const char *text)
 {
+    send(reporter, (clsched_message){CLSCHED_MESSAGE_PLAN, .text = text});
+}
+
+static void refuse(struct reporter *reporter, struct error *error, const char *excerpt, bool has_log)
+{
+    const char *log = has_log ? strchr(error->message, '\n') : NULL;
+    char *line = log ? strndup(error->message, (size_t)(log - error->message)) : NULL;
     if (!report_is_full(reporter))
-        send(reporter,
-             (clsched_message){CLSCHED_MESSAGE_REFUSAL, .text = error->message, .excerpt = excerpt});
+        send(reporter, (clsched_message){CLSCHED_MESSAGE_REFUSAL, .text = line ? line : error->message,
+                                         .excerpt = excerpt, .log = line ? log + 1 : NULL});
+    free(line);
     if (++reporter->refusals == MOST_REFUSALS)
         report_note(reporter, "too many errors; the rest are not shown");
     error_keep_first(&reporter->first, error);
@@ -33,17 +42,27 @@ static void refuse(struct reporter *reporter, struct error *error, const char *e
 void report_refusal(struct reporter *reporter, struct error *error)
 {
     if (error)
-        refuse(reporter, error, NULL);
+        refuse(reporter, error, NULL, false);
 }
 
-void report_at(struct reporter *reporter, struct position position, struct error *error)
+static void refuse_at(struct reporter *reporter, struct position position, struct error *error, bool has_log)
 {
     error = error_wrap(error, "%s:%zu:%zu", reporter->source->name, position.line + 1, position.column + 1);
     if (!error)
         return;
     char *excerpt = source_excerpt(reporter->source, position);
-    refuse(reporter, error, excerpt);
+    refuse(reporter, error, excerpt, has_log);
     free(excerpt);
+}
+
+void report_at(struct reporter *reporter, struct position position, struct error *error)
+{
+    refuse_at(reporter, position, error, false);
+}
+
+void report_with_log(struct reporter *reporter, struct position position, struct error *error)
+{
+    refuse_at(reporter, position, error, true);
 }
 
 void report_failure(struct reporter *reporter, const char *item, struct error *error)

@@ -15,8 +15,12 @@ struct reporter {
 };
 
 void report_note(const struct reporter *reporter, const char *text);
+void report_plan(const struct reporter *reporter, const char *text);
 void report_refusal(struct reporter *reporter, struct error *error);
 void report_at(struct reporter *reporter, struct position position, struct error *error);
+
+/* Like report_at, where the lines after the message's first are a log. */
+void report_with_log(struct reporter *reporter, struct position position, struct error *error);
 
 /* `item` may be NULL. */
 void report_failure(struct reporter *reporter, const char *item, struct error *error);

@@ -1,96 +1,15 @@
 /* Runs a graph on the calling thread. Stretches go through one queue in serial order:
  *
  *   expand   appends the next stretch while the queue has room, and starts opening its headers
- *   submit   submits the oldest stretch that is not yet submitted, once its headers are open
- *   retire   takes the front stretch off when it has ended, and settles a pass after its last one
- *
- * A failure gives up only what comes after it in that order. */
-#include "graph/graph.h"
+ *   submit   submits the stretches in order, once their headers are open; see submit_ready
+ *   retire   takes the front stretch off when it has ended, and settles a pass after its last one */
+#include "graph/run.h"
 
 #include "base/clock.h"
-#include "graph/pass.h"
 
 #include <stdlib.h>
 
 static const double TICK_SECONDS = 0.1;
-
-struct run {
-    clsched_graph *graph;
-    struct op_run shared;
-    struct pass *root;
-    struct pass *expanding; /* the innermost pass with stretches still to come; NULL after the graph's last */
-    struct list queue;
-    size_t length, window;
-    struct stretch *unsubmitted; /* the first such in the queue; all after it are unsubmitted too */
-    bool stopped;                /* by the application */
-};
-
-static struct stretch *stretch_at(const struct link *link)
-{
-    return LIST_ITEM(link, struct stretch, link);
-}
-
-/* A NULL `outer` stands for the whole graph. */
-static bool is_within(const struct pass *pass, const struct pass *outer)
-{
-    while (pass && pass != outer)
-        pass = pass->outer;
-    return pass == outer;
-}
-
-/* A stretch that is submitted may still end whole. Its outputs then exist, so its item counts as done. */
-static void cancel(struct stretch *stretch)
-{
-    stretch->pass->dropped |= !stretch->submitted;
-    stretch_cancel(stretch);
-}
-
-static void stop_expanding(struct run *run, const struct pass *within)
-{
-    for (struct pass *pass = run->expanding; pass && is_within(pass, within); pass = pass->outer)
-        pass->dropped = true;
-}
-
-static void stop_from(struct run *run, struct stretch *first)
-{
-    stop_expanding(run, NULL);
-    for (struct stretch *stretch = first; stretch; stretch = stretch_at(stretch->link.next))
-        cancel(stretch);
-}
-
-/* The loops of a failed item leave no rows, however far they came.  */
-static void drop_rest_of_item(struct run *run, const struct stretch *failed)
-{
-    stop_expanding(run, failed->pass);
-    for (struct stretch *later = stretch_at(failed->link.next); later && is_within(later->pass, failed->pass);
-         later = stretch_at(later->link.next)) {
-        later->pass->dropped = true;
-        stretch_cancel(later);
-    }
-}
-
-/* Consumes the error, which may be NULL. Only a pass's first is reported, and none that a cancellation may
- * have caused. */
-static void fail(struct run *run, struct stretch *stretch, struct error *error)
-{
-    struct pass *pass = stretch->pass;
-    pass->dropped |= error && stretch->cancelled;
-    if (!error || pass_is_abandoned(pass)) {
-        error_release(error);
-        return;
-    }
-    pass->failed = true;
-    char *item = scope_label(&pass->scope);
-    report_failure(&run->graph->reporter, item, error);
-    free(item);
-
-    if (pass->outer && !run->graph->options.fail_fast) {
-        drop_rest_of_item(run, stretch);
-        return;
-    }
-    run->root->dropped = true;
-    stop_from(run, stretch);
-}
 
 /* Moves into the next pass of the loop that `expanding` has come to, if there is one. */
 static void enter_loop(struct run *run)
@@ -106,7 +25,7 @@ static void enter_loop(struct run *run)
         return;
     }
     report_failure(&run->graph->reporter, NULL, error_no_memory());
-    stop_expanding(run, NULL);
+    run_stop_from(run, NULL);
 }
 
 static void expand_next(struct run *run)
@@ -116,17 +35,15 @@ static void expand_next(struct run *run)
     struct stretch *stretch = pass_next_stretch(pass);
     list_append(&run->queue, &stretch->link);
     run->length++;
-    if (!run->unsubmitted)
-        run->unsubmitted = stretch;
     if (stretch_is_last(stretch)) {
         run->expanding = pass->outer;
     } else {
         pass->next_pass = 0;
-        fail(run, stretch,
-             passes_find(&pass->passes, &pass->block->steps[stretch->end], &pass->scope,
-                         &run->graph->listings, &run->graph->reporter));
+        run_fail(run, stretch,
+                 passes_find(&pass->passes, &pass->block->steps[stretch->end], &pass->scope,
+                             &run->graph->listings, &run->graph->reporter));
     }
-    fail(run, stretch, stretch_open(stretch));
+    run_fail(run, stretch, stretch_open(stretch));
 }
 
 /* Returns a future to wait for, or NULL if all of the stretch's have ended. */
@@ -134,26 +51,63 @@ static clsched_future *poll_stretch(struct run *run, struct stretch *stretch)
 {
     struct error *error = NULL;
     clsched_future *pending = stretch_poll(stretch, &error);
-    fail(run, stretch, error);
+    run_fail(run, stretch, error);
     return pending;
 }
 
-/* Returns the header that holds up the next submission, if any. */
-static clsched_future *submit_opened(struct run *run)
+static void await(struct run *run, clsched_future *future)
 {
-    for (; run->unsubmitted; run->unsubmitted = stretch_at(run->unsubmitted->link.next)) {
-        struct stretch *stretch = run->unsubmitted;
-        clsched_future *pending = poll_stretch(run, stretch);
-        if (pending)
-            return pending;
-        struct pass *pass = stretch->pass;
+    run->awaited.at[run->awaited.count++] = future;
+}
+
+/* Submits waves until one must wait: for a launched task, or for an earlier stretch that `held` says is still
+ * to use the same lane or changing array. */
+static void submit_waves(struct run *run, struct stretch *stretch, uint64_t held)
+{
+    struct pass *pass = stretch->pass;
+    if (!stretch->started) {
         pass->dropped |= pass->outer && pass->outer->lacks_arrays;
-        pass->lacks_arrays = pass_is_abandoned(pass);
-        stretch->submitted = true;
-        if (!pass->lacks_arrays)
-            fail(run, stretch, stretch_submit(stretch));
+        if (pass_is_abandoned(pass) || pass->lacks_arrays)
+            stretch_leave_out(stretch);
     }
-    return NULL;
+    while (!stretch->submitted) {
+        bool failed = stretch->cancelled;
+        clsched_future *pending = failed ? NULL : stretch_poll_launched(stretch, &failed);
+        if (pending)
+            await(run, pending);
+        if (pending || (!failed && held & stretch_shares(stretch, false)))
+            return;
+        struct error *error = failed ? NULL : stretch_submit(stretch);
+        if (failed || error)
+            stretch_leave_out(stretch);
+        run_fail(run, stretch, error);
+    }
+}
+
+/* A stretch that waits for a launched task is overtaken by those of other passes, where the result cannot
+ * tell. Nothing overtakes a header, or a stretch that has spoiled an array. */
+static void submit_ready(struct run *run)
+{
+    const struct pass *waiting =
+        NULL; /* the last pass, or the outermost around it, with a stretch that waits */
+    uint64_t held = 0;
+    LIST_EACH (stretch, &run->queue, struct stretch, link) {
+        bool inside = waiting && pass_is_within(stretch->pass, waiting);
+        if (!stretch->submitted && !inside && !(waiting && pass_is_within(waiting, stretch->pass))) {
+            clsched_future *header = stretch->started ? NULL : poll_stretch(run, stretch);
+            if (header) {
+                await(run, header);
+                return;
+            }
+            submit_waves(run, stretch, held);
+        }
+        if (stretch->spoiled && !stretch->cancelled)
+            return;
+        if (!stretch->submitted) {
+            held |= stretch_shares(stretch, true);
+            waiting = inside ? waiting : stretch->pass;
+        }
+    }
 }
 
 static void count_outcome(struct run *run, const struct pass *pass)
@@ -166,36 +120,40 @@ static void count_outcome(struct run *run, const struct pass *pass)
     }
     if (pass->outer) {
         pass->outer->inner_failed |= failed;
-        pass->outer->dropped |= pass->dropped && !pass->failed;
+        pass->outer->dropped |= pass->dropped && !failed;
     }
 }
 
-/* Returns the future that holds up the front of the queue, if that is submitted. */
-static clsched_future *retire_ended(struct run *run)
+static void retire_ended(struct run *run)
 {
-    for (struct stretch *front; (front = stretch_at(run->queue.first)) != run->unsubmitted; run->length--) {
+    for (struct stretch *front; (front = stretch_at(run->queue.first)) && front->submitted; run->length--) {
         clsched_future *pending = poll_stretch(run, front);
-        if (pending)
-            return pending;
+        if (pending) {
+            await(run, pending);
+            return;
+        }
+        if (front->spoiled && !front->cancelled)
+            run_give_up_spoiled(run, front);
         bool last = stretch_is_last(front);
         if (last) {
-            fail(run, front, pass_settle(front->pass));
+            run_fail(run, front, pass_settle(front->pass));
             count_outcome(run, front->pass);
         }
         list_pop(&run->queue);
         if (last)
             pass_free(front->pass);
     }
-    return NULL;
 }
 
-/* Finds failures behind the front of the queue. It does not look past tasks that feed a loop and have not
- * ended: their failure would poison every pass, and is to be reported once. */
+/* Finds failures behind the front of the queue. It does not look past tasks that feed a loop or later passes
+ * and have not ended well: their failure would poison every pass, and is to be reported once. */
 static void sweep(struct run *run)
 {
-    LIST_EACH (stretch, &run->queue, struct stretch, link)
-        if (stretch == run->unsubmitted || (poll_stretch(run, stretch) && !stretch_is_last(stretch)))
+    LIST_EACH (stretch, &run->queue, struct stretch, link) {
+        bool ended = stretch->submitted && !poll_stretch(run, stretch);
+        if (stretch->spoiled || (!ended && (!stretch_is_last(stretch) || stretch->pass->block->changes)))
             return;
+    }
 }
 
 static void tick(struct run *run)
@@ -206,7 +164,7 @@ static void tick(struct run *run)
     if (graph->options.progress && graph->options.progress(&graph->totals, graph->options.user) &&
         !run->stopped) {
         run->stopped = true;
-        stop_from(run, stretch_at(run->queue.first));
+        run_stop_from(run, stretch_at(run->queue.first));
     }
 }
 
@@ -219,40 +177,36 @@ static void run_all(struct run *run)
         }
         while (run->expanding && run->length < run->window)
             expand_next(run);
-        size_t length = run->length, count = 0, index;
-        clsched_future *header = submit_opened(run), *front = retire_ended(run), *awaited[2];
-        if (header)
-            awaited[count++] = header;
-        if (front)
-            awaited[count++] = front;
+        size_t length = run->length;
+        run->awaited.count = 0;
+        submit_ready(run);
+        retire_ended(run);
         if (run->length == length)
-            clsched_future_wait_any(awaited, count, TICK_SECONDS, &index);
+            clsched_future_wait_any(run->awaited.at, run->awaited.count, TICK_SECONDS, &(size_t){0});
     }
 }
 
 void graph_execute(clsched_graph *graph, clsched *s)
 {
     clsched_stats stats = clsched_get_stats(s);
+    struct scope scope = graph_scope(graph);
     /* Enough to keep every device and worker fed. The scheduler bounds the memory of what is in flight. */
-    struct run run = {.graph = graph,
-                      .shared = {.s = s, .overwrite = graph->options.overwrite},
-                      .window = (size_t)4 * stats.devices + (size_t)2 * stats.workers + 4};
-    if (stats.devices == 0) {
-        report_failure(&graph->reporter, NULL, error_new(CLSCHED_NO_DEVICE, "%s", clsched_error(s)));
-    } else {
-        run.root = run.expanding =
-            pass_new(NULL, &graph->program, &(struct scope){.params = &graph->params}, &run.shared);
-        if (run.root)
-            run_all(&run);
-        else
-            report_failure(&graph->reporter, NULL, error_no_memory());
-    }
+    struct run run = {
+        .graph = graph,
+        .shared = {.s = s, .overwrite = graph->options.overwrite, .spill_dir = graph->options.spill_dir},
+        .window = (size_t)4 * stats.devices + (size_t)2 * stats.workers + 4};
+    if (VEC_RESERVE(&run.awaited, run.window))
+        run.root = run.expanding = pass_new(NULL, &graph->program, &scope, &run.shared);
+    if (run.root)
+        run_all(&run);
+    else
+        report_failure(&graph->reporter, NULL, error_no_memory());
     /* Every failure has been reported through its future. */
     clsched_wait(s);
 
-    clsched_graph_totals *totals = &graph->totals;
-    totals->fft = run.shared.fft_engine;
-    totals->skipped = totals->items - totals->done - totals->failed;
+    graph->totals.fft = run.shared.fft_engine;
     if (run.stopped)
         error_keep_first(&graph->reporter.first, error_new(CLSCHED_CANCELLED, "the run was stopped"));
+    table_clear(&run.shared.lanes, NULL);
+    free(run.awaited.at);
 }

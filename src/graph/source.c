@@ -48,10 +48,16 @@ static struct error *load_file(struct source *source)
     return NULL;
 }
 
+static char *folder_of(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? strndup(path, slash == path ? 1 : (size_t)(slash - path)) : strdup(".");
+}
+
 struct error *source_load(struct source *source, const char *name)
 {
-    *source = (struct source){.name = strdup(name)};
-    if (!source->name)
+    *source = (struct source){.name = strdup(name), .folder = folder_of(name)};
+    if (!source->name || !source->folder)
         return error_no_memory();
     const char *recipe = recipe_text(name);
     if (!recipe)
@@ -64,6 +70,7 @@ struct error *source_load(struct source *source, const char *name)
 void source_free(struct source *source)
 {
     free(source->name);
+    free(source->folder);
     free(source->text);
 }
 

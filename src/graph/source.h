@@ -9,7 +9,8 @@
 
 struct source {
     char *name;
-    char *text; /* UTF-8 without a byte order mark, and a NUL */
+    char *folder; /* that holds the file, or "." */
+    char *text;   /* UTF-8 without a byte order mark, and a NUL */
     size_t size;
     bool is_file;
 };

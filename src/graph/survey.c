@@ -44,7 +44,8 @@ static void survey_task(struct survey *survey, const struct step *step, const st
         const char *path = values[i].text;
         if (path && type == PARAM_OUTPUT_PATH)
             report_refusal(reporter, claim_for_task(survey, step, scope, path));
-        else if (path && type == PARAM_INPUT_PATH && !(scope->path && strcmp(path, scope->path) == 0))
+        else if (path && param_is_path(&task->op->params[i]) &&
+                 !(scope->path && strcmp(path, scope->path) == 0))
             report_refusal(reporter, claim_input(&survey->claims, path));
     }
     task_unbind(task, values);
@@ -61,9 +62,8 @@ static void survey_loop(struct survey *survey, const struct step *step, const st
     if (scope->depth == 0)
         graph->totals.items += passes.count;
 
-    /* Where no path uses ${step}, all passes name the same files, and two show any collision. */
-    bool alike = !passes.listing && !(body->paths_use_loops >> body->depth & 1);
-    uint64_t count = alike ? MIN(passes.count, 2) : passes.count;
+    /* Two passes that are alike show any collision. */
+    uint64_t count = passes_are_alike(&passes, step) ? MIN(passes.count, 2) : passes.count;
     for (uint64_t i = 0; i < count && going(survey); i++) {
         struct scope inner = passes_scope(&passes, scope, i);
         if (inner.path)
@@ -86,7 +86,8 @@ void graph_survey(clsched_graph *graph)
     graph->totals.items = graph->program.loop_count == 0;
     if (graph->source.is_file)
         report_refusal(reporter, claim_input(&survey.claims, graph->source.name));
-    survey_block(&survey, &graph->program, &(struct scope){.params = &graph->params});
+    struct scope scope = graph_scope(graph);
+    survey_block(&survey, &graph->program, &scope);
 
     /* This comes last, so that nobody is told to use --overwrite on what turns out to be an input. */
     struct error *existing = graph->options.overwrite ? NULL : claims_all_new(&survey.claims);

@@ -1,6 +1,7 @@
 #include "graph/values.h"
 
 #include "base/text.h"
+#include "graph/args.h"
 #include "graph/words.h"
 
 #include <errno.h>
@@ -134,20 +135,77 @@ static struct error *take_texts(struct value *value, const struct param *param, 
     return value->text ? convert(param, value) : error_no_memory();
 }
 
+/* With a slash in it, dlopen does not search for a library. */
+static struct error *place_beside_graph(struct value *value, const char *folder)
+{
+    if (!value->text || *value->text == '/')
+        return NULL;
+    char *given = (char *)value->text;
+    value->text = text_format("%s/%s", folder, given + (strncmp(given, "./", 2) == 0 ? 2 : 0));
+    value->set = value->text;
+    free(given);
+    return value->text ? NULL : error_no_memory();
+}
+
+static bool has_real_texts(const struct expansion *expansion)
+{
+    return !expansion->uses_missing && !(expansion->stand_ins && expansion->uses_loops);
+}
+
+/* An empty text stays, since leaving it out would move the words after it. */
+static struct error *read_words(struct value *value, const struct param *param, const struct node *node,
+                                struct expansion *expansion)
+{
+    if (!node || node->kind != NODE_LIST || !node->children.count)
+        return INVALID("'%s' is a list, such as [python3, script.py]; there is no shell to split a text",
+                       param->name);
+    text_list words = {0};
+    struct error *error = NULL;
+    for (size_t i = 0; !error && i < node->children.count; i++) {
+        const struct node *word = expansion->culprit = node->children.at[i];
+        size_t count = words.count;
+        error = word->kind == NODE_TEXT
+                    ? expand(expansion, word, &words)
+                    : INVALID("expected a plain value; put quotes around one that has ': ' or brackets");
+        if (!error && words.count == count)
+            error = text_list_push(&words, strdup(""));
+    }
+    if (!error && has_real_texts(expansion) && words.count) {
+        value->text = strdup(words.at[0]);
+        if (value->text && VEC_PUSH(&words, NULL)) {
+            *value = (struct value){true, value->text, .count = (int)words.count - 1, .words = words.at};
+            return NULL;
+        }
+        error = error_no_memory();
+    }
+    text_list_clear(&words);
+    return error;
+}
+
 struct error *value_read(struct value *value, const struct param *param, const struct node *node,
                          struct expansion *expansion)
 {
     *value = (struct value){0};
+    if (param->type == PARAM_ARGS)
+        return args_read(value, node, expansion);
+    if (param->type == PARAM_WORDS)
+        return read_words(value, param, node, expansion);
     text_list texts = {0};
     struct error *error = node ? expand(expansion, node, &texts) : NULL;
-    if (!error && !expansion->uses_missing)
+    if (!error && has_real_texts(expansion))
         error = take_texts(value, param, &texts);
+    if (!error && param->type == PARAM_CODE_PATH)
+        error = place_beside_graph(value, expansion->scope->folder);
     text_list_clear(&texts);
     return error;
 }
 
 void value_clear(struct value *value)
 {
+    for (char **word = value->words; word && *word; word++)
+        free(*word);
+    free(value->words);
+    free(value->args);
     free((char *)value->text);
     *value = (struct value){0};
 }

@@ -14,7 +14,8 @@ void value_clear(struct value *value);
 
 static inline bool param_is_path(const struct param *param)
 {
-    return param->type == PARAM_INPUT_PATH || param->type == PARAM_OUTPUT_PATH;
+    return param->type == PARAM_INPUT_PATH || param->type == PARAM_OUTPUT_PATH ||
+           param->type == PARAM_CODE_PATH;
 }
 
 #endif

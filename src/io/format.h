@@ -11,6 +11,7 @@
 struct io_reader {
     const struct format *format;
     char *path;
+    int lent;           /* a descriptor that stands in for the path, or -1 */
     struct stat status; /* as of io_open */
     struct io_description description;
     void *state; /* the format's own */
@@ -43,6 +44,9 @@ struct format {
 };
 
 extern const struct format FORMAT_NPY, FORMAT_TIFF;
+
+/* io_open in a given format, or if that is NULL the one that the name asks for. `lent` may be -1. */
+struct error *io_open_as(const struct format *format, int lent, const char *path, struct io_reader **reader);
 
 /* The format that the name asks for, or the reason why there is none. */
 struct error *format_for_reading(const char *path, bool is_folder, const struct format **format);

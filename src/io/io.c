@@ -9,10 +9,11 @@
 const char *const IO_COMPRESSIONS[] = {"none", "deflate", "lzw", "zstd", NULL};
 
 /* The caller closes a `*fd` that is not negative, also on failure. */
-static struct error *open_file(const char *path, int *fd, struct stat *status)
+static struct error *open_file(const struct io_reader *reader, int *fd, struct stat *status)
 {
     /* Without O_NONBLOCK, a named pipe would hang here instead of being refused. */
-    *fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    *fd = reader->lent < 0 ? open(reader->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)
+                           : fcntl(reader->lent, F_DUPFD_CLOEXEC, 0);
     if (*fd < 0 || fstat(*fd, status) != 0)
         return error_from_errno("cannot open");
     if (!S_ISREG(status->st_mode) && !S_ISDIR(status->st_mode))
@@ -39,15 +40,22 @@ static struct error *check_region(const struct layout *layout, const struct regi
 
 struct error *io_open(const char *path, struct io_reader **reader)
 {
+    return io_open_as(NULL, -1, path, reader);
+}
+
+struct error *io_open_as(const struct format *format, int lent, const char *path, struct io_reader **reader)
+{
     *reader = NULL;
     struct io_reader *made = calloc(1, sizeof *made);
     if (!made || !(made->path = strdup(path))) {
         free(made);
         return error_no_memory();
     }
+    made->format = format;
+    made->lent = lent;
     int fd;
-    struct error *error = open_file(path, &fd, &made->status);
-    if (!error)
+    struct error *error = open_file(made, &fd, &made->status);
+    if (!error && !format)
         error = format_for_reading(path, S_ISDIR(made->status.st_mode), &made->format);
     if (!error)
         error = made->format->open(made, fd);
@@ -71,7 +79,7 @@ struct error *io_read(const struct io_reader *reader, const struct region *regio
     struct stat status = {0};
     struct error *error = check_region(&reader->description.layout, region);
     if (!error)
-        error = open_file(reader->path, &fd, &status);
+        error = open_file(reader, &fd, &status);
     if (!error && !same_contents(&status, &reader->status))
         error =
             error_new(CLSCHED_IO, "the file changed after its header was read; is it still being written?");

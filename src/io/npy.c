@@ -1,14 +1,16 @@
 /* NumPy's .npy, versions 1 to 3: a magic string, a version, a length, a Python dict, then the elements. */
-#include "io/format.h"
+#include "io/npy.h"
 
 #include "base/file.h"
 #include "base/util.h"
+#include "io/format.h"
 #include "io/raw.h"
 
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define MAGIC "\x93NUMPY"
 #define NATIVE_ORDER (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>')
@@ -16,7 +18,6 @@
 enum {
     MAGIC_SIZE = 6,
     HEADER_LIMIT = 1 << 16,
-    WRITTEN_HEADER = 192, /* holds any layout, and is a multiple of 64 as the format asks */
     FORTRAN_PART = 4 << 20,
 };
 
@@ -214,26 +215,42 @@ static struct error *npy_check(const struct layout *layout, const struct io_opti
     return NULL;
 }
 
-static struct error *npy_create(struct io_writer *writer)
+void npy_header(const struct layout *layout, char header[NPY_HEADER_SIZE])
 {
-    const struct layout *layout = &writer->layout;
     const struct dtype_info *dtype = &DTYPES[layout->dtype];
-    char header[WRITTEN_HEADER] = MAGIC "\1\0";
-    header[8] = (char)(WRITTEN_HEADER - 10);
+    const char version_and_length[] = {1, 0, (char)(NPY_HEADER_SIZE - 10), 0};
+    memcpy(stpcpy(header, MAGIC), version_and_length, sizeof version_and_length);
     char *next = header + 10;
     next += sprintf(next, "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (",
                     dtype->size == 1 ? '|' : NATIVE_ORDER, dtype->kind, dtype->size);
     for (int axis = 0; axis < layout->rank; axis++)
         next += sprintf(next, "%s%zu", axis ? ", " : "", layout->shape[axis]);
     next += sprintf(next, "%s), }", layout->rank == 1 ? "," : "");
-    memset(next, ' ', (size_t)(header + sizeof header - next));
-    header[sizeof header - 1] = '\n';
+    memset(next, ' ', (size_t)(header + NPY_HEADER_SIZE - next));
+    header[NPY_HEADER_SIZE - 1] = '\n';
+}
+
+static struct error *npy_create(struct io_writer *writer)
+{
+    char header[NPY_HEADER_SIZE];
+    npy_header(&writer->layout, header);
     return file_write_at(writer->output.fd, header, sizeof header, 0);
 }
 
 static struct error *npy_write(struct io_writer *writer, const struct region *region, const void *from)
 {
-    return raw_write(writer->output.fd, WRITTEN_HEADER, &writer->layout, region, from);
+    return raw_write(writer->output.fd, NPY_HEADER_SIZE, &writer->layout, region, from);
+}
+
+bool npy_starts(int fd)
+{
+    char start[MAGIC_SIZE];
+    return pread(fd, start, sizeof start, 0) == MAGIC_SIZE && memcmp(start, MAGIC, MAGIC_SIZE) == 0;
+}
+
+struct error *npy_open_descriptor(int fd, const char *label, struct io_reader **reader)
+{
+    return io_open_as(&FORMAT_NPY, fd, label, reader);
 }
 
 const struct format FORMAT_NPY = {

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/util.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -113,4 +114,15 @@ struct element_text element_text(enum dtype dtype, const void *elements, size_t 
         result = double_text(value);
     }
     return result;
+}
+
+bool element_from_text(enum dtype dtype, const char *text, double number, void *element)
+{
+    bool negative = *text == '-';
+    char *end;
+    errno = 0;
+    uint64_t bits = negative ? (uint64_t)strtoll(text, &end, 10) : strtoull(text, &end, 10);
+    if (*end || errno)
+        return convert_elements(DTYPE_FLOAT64, &number, dtype, element, 1, false);
+    return convert_elements(negative ? DTYPE_INT64 : DTYPE_UINT64, &bits, dtype, element, 1, false);
 }

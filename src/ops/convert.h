@@ -16,6 +16,10 @@ struct integer_range integer_range(enum dtype dtype);
 size_t convert_elements(enum dtype from_dtype, const void *from, enum dtype to_dtype, void *to, size_t count,
                         bool clip);
 
+/* Stores a number that was parsed from `text`, where all the bits of a large integer are. False if it does
+ * not fit. */
+bool element_from_text(enum dtype dtype, const char *text, double number, void *element);
+
 /* Short text that reads back as exactly the same number, in any locale. A float32 is given as the float64
  * that equals it, since that is what most readers will parse it into. */
 struct element_text {

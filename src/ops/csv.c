@@ -1,6 +1,7 @@
 /* Tasks only copy a pass's values. Its row is written when the pass settles, which is in loop order and
  * tells whether the item succeeded. */
 #include "base/table.h"
+#include "base/text.h"
 #include "base/util.h"
 #include "io/output.h"
 #include "ops/convert.h"
@@ -19,6 +20,9 @@ static const struct param PARAMS[] = {
 
 /* A row waits outside the budget until it settles, so it must be small. */
 enum { MOST_COLUMNS = 1 << 16 };
+
+/* For a dry run: a comma and a float64 in full. */
+enum { FIELD_BYTES = 25 };
 
 /* A pass's own state. */
 struct row {
@@ -51,19 +55,35 @@ static void put_text(FILE *line, const char *text, const char *suffix)
 static void put_header(FILE *line, const struct op_call *call, const struct row *row)
 {
     fputs("item", line);
-    for (size_t i = 0; i < layout_count(&row->layout); i++) {
+    for (size_t i = 0; i < (row->layout.is_text ? 1 : layout_count(&row->layout)); i++) {
         char suffix[24] = "";
-        if (!row->layout.names)
+        if (!row->layout.names && !row->layout.is_text)
             snprintf(suffix, sizeof suffix, "_%zu", i);
         fputc(',', line);
         put_text(line, row->layout.names ? row->layout.names[i] : call->input_ids[0], suffix);
     }
 }
 
+/* A program's text is one field, without the line breaks at its end. A negative number is no formula. */
+static void put_output(FILE *line, char *text)
+{
+    char *end = strchr(text, '\0'), *after_number;
+    while (end > text && strchr("\r\n", end[-1]))
+        *--end = '\0';
+    strtod_l(text, &after_number, text_locale());
+    fputc(',', line);
+    if (after_number == end && strspn(text, "+-.0123456789eE") == strlen(text))
+        fputs(text, line);
+    else
+        put_text(line, text, "");
+}
+
 static void put_values(FILE *line, const struct op_call *call, const struct row *row)
 {
     put_text(line, call->item, "");
-    for (size_t i = 0; i < layout_count(&row->layout); i++)
+    if (row->layout.is_text)
+        put_output(line, row->values);
+    for (size_t i = 0; !row->layout.is_text && i < layout_count(&row->layout); i++)
         fprintf(line, ",%s", element_text(row->layout.dtype, row->values, i).text);
 }
 
@@ -134,16 +154,34 @@ static struct error *copy_tile(const struct tile *tile)
     for (size_t i = 0; i < tile->count; i += run)
         memcpy((char *)row->values + region_index(&tile->layout, &tile->region, i) * size,
                (char *)tile->data + i * size, run * size);
+    if (tile->layout.is_text && strlen(row->values) + 1 < tile->count)
+        return error_new(CLSCHED_FAILED, "'%s' is neither text nor a .npy array; use `write`",
+                         tile->call->input_ids[0]);
     return NULL;
+}
+
+static struct error *csv_describe(struct op_call *call, struct layout *result)
+{
+    (void)result;
+    const struct layout *layout = &call->inputs[0]->layout;
+    if (layout_count(layout) > MOST_COLUMNS && layout->is_text)
+        return error_new(CLSCHED_FAILED, "the text is longer than the %d bytes of a field; use `write`",
+                         MOST_COLUMNS);
+    if (layout_count(layout) > MOST_COLUMNS)
+        return error_new(CLSCHED_FAILED,
+                         "%s is more than the %d columns of a row; use `stats` first, or `write`",
+                         layout_text(layout).text, MOST_COLUMNS);
+    return NULL;
+}
+
+static void csv_measure(const struct op_call *call, struct footprint *footprint)
+{
+    footprint->disk = strlen(call->item) + 1 + layout_count(&call->inputs[0]->layout) * FIELD_BYTES;
 }
 
 static struct error *csv_submit(struct op_call *call)
 {
     const struct layout *layout = &call->inputs[0]->layout;
-    if (layout_count(layout) > MOST_COLUMNS)
-        return error_new(CLSCHED_FAILED,
-                         "%s is more than the %d columns of a row; use `stats` first, or `write`",
-                         layout_text(layout).text, MOST_COLUMNS);
     struct row *row = call->own = malloc(sizeof *row);
     if (row)
         *row = (struct row){*layout, malloc(layout_bytes(layout))};
@@ -184,6 +222,10 @@ const struct op OP_CSV = {
     .least_inputs = 1,
     .most_inputs = 1,
     .gathers = true,
+    .is_sink = true,
+    .takes_text = true,
+    .describe = csv_describe,
+    .measure = csv_measure,
     .submit = csv_submit,
     .settle = csv_settle,
     .finish = csv_finish,

@@ -2,10 +2,6 @@
 #include "ops/convert.h"
 #include "ops/tiles.h"
 
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
-
 enum { SHAPE, DTYPE, VALUE };
 
 static const struct param PARAMS[] = {
@@ -22,19 +18,12 @@ union element {
 #undef MEMBER
 };
 
-/* Returns false if the value does not fit. An integer is taken from the text, where all its bits are. */
+/* Returns false if the value does not fit. */
 static bool element_of(const struct value *values, union element *element)
 {
-    enum dtype dtype = (enum dtype)values[DTYPE].integer;
-    const char *text = values[VALUE].text;
-    bool negative = *text == '-';
-    char *end;
-    errno = 0;
-    uint64_t bits = negative ? (uint64_t)strtoll(text, &end, 10) : strtoull(text, &end, 10);
     *element = (union element){.as_uint64_t = 0};
-    if (*end || errno)
-        return convert_elements(DTYPE_FLOAT64, &values[VALUE].number, dtype, element, 1, false);
-    return convert_elements(negative ? DTYPE_INT64 : DTYPE_UINT64, &bits, dtype, element, 1, false);
+    return element_from_text((enum dtype)values[DTYPE].integer, values[VALUE].text, values[VALUE].number,
+                             element);
 }
 
 static struct error *fill_check(const struct op_call *call, int *param)

@@ -1,20 +1,17 @@
 #include "base/util.h"
 #include "ops/expression.h"
-#include "ops/map_kernel.h"
-#include "ops/op.h"
+#include "ops/map_fusion.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { EXPR, DTYPE, CLIP };
-
 static const struct param PARAMS[] = {
-    [EXPR] = {"expr", PARAM_TEXT, .required = true,
-              .help = "an OpenCL C expression over the ids: sqrt(a) * 2 + b"},
-    [DTYPE] = {"dtype", PARAM_DTYPE,
-               .help = "by default float32, or float64 if an input needs it; an integer one rounds"},
-    [CLIP] = {"clip", PARAM_BOOL, .fallback = "false",
-              .help = "clamp values that do not fit the dtype, and give 0 for NaN, instead of failing"},
+    [MAP_EXPR] = {"expr", PARAM_TEXT, .required = true,
+                  .help = "an OpenCL C expression over the ids: sqrt(a) * 2 + b"},
+    [MAP_DTYPE] = {"dtype", PARAM_DTYPE,
+                   .help = "by default float32, or float64 if an input needs it; an integer one rounds"},
+    [MAP_CLIP] = {"clip", PARAM_BOOL, .fallback = "false",
+                  .help = "clamp values that do not fit the dtype, and give 0 for NaN, instead of failing"},
     {NULL},
 };
 
@@ -24,20 +21,10 @@ enum { GROUP_SIZE = 256 };
 static struct error *map_check(const struct op_call *call, int *param)
 {
     int result;
-    *param = EXPR;
-    return expression_translate(call->values[EXPR].text,
+    *param = MAP_EXPR;
+    return expression_translate(call->values[MAP_EXPR].text,
                                 &(struct expression_inputs){call->input_ids, call->input_count},
                                 &(struct statements){0}, &result);
-}
-
-static enum dtype computed_dtype(const struct op_call *call)
-{
-    for (int i = 0; i < call->input_count; i++) {
-        enum dtype dtype = call->inputs[i]->layout.dtype;
-        if (DTYPES[dtype].size >= 4 && dtype != DTYPE_FLOAT32)
-            return DTYPE_FLOAT64;
-    }
-    return DTYPE_FLOAT32;
 }
 
 /* The input's axis that stands for `axis` of the result, or -1 where it is broadcast. */
@@ -92,7 +79,8 @@ static struct error *map_describe(struct op_call *call, struct layout *result)
                              call->input_ids[i], layout_text(input).text, axes_text(input),
                              layout_text(result).text, axes_text(result));
     }
-    result->dtype = call->values[DTYPE].set ? (enum dtype)call->values[DTYPE].integer : computed_dtype(call);
+    result->dtype =
+        call->values[MAP_DTYPE].set ? (enum dtype)call->values[MAP_DTYPE].integer : map_computed_dtype(call);
     return NULL;
 }
 
@@ -114,11 +102,11 @@ static clsched_buffer *input_tile(const struct array *input, const struct layout
 }
 
 /* A bit for each input that has this axis of the result. */
-static unsigned inputs_with(const struct op_call *call, int axis)
+static unsigned inputs_with(const struct map_inputs *all, const struct layout *result, int axis)
 {
     unsigned inputs = 0;
-    for (int i = 0; i < call->input_count; i++)
-        if (matching_axis(&call->inputs[i]->layout, &call->result->layout, axis) >= 0)
+    for (int i = 0; i < all->count; i++)
+        if (matching_axis(&all->arrays[i]->layout, result, axis) >= 0)
             inputs |= 1U << i;
     return inputs;
 }
@@ -128,14 +116,14 @@ struct rows {
 };
 
 /* Makes the rows as long as the broadcasting allows, and fills in the kernel's view of each input. */
-static struct rows plan_rows(const struct op_call *call, const struct region *region,
-                             struct map_kernel *kernel)
+static struct rows plan_rows(const struct map_inputs *all, const struct layout *result,
+                             const struct region *region, struct map_kernel *kernel)
 {
     struct rows rows = {.count = 1, .length = 1};
     unsigned in_row = 0;
-    for (int axis = call->result->layout.rank - 1; axis >= 0; axis--) {
+    for (int axis = result->rank - 1; axis >= 0; axis--) {
         size_t length = region->shape[axis];
-        unsigned inputs = inputs_with(call, axis);
+        unsigned inputs = inputs_with(all, result, axis);
         if (length == 1)
             continue;
         if (kernel->outer == 0 && (rows.length == 1 || inputs == in_row)) {
@@ -143,13 +131,13 @@ static struct rows plan_rows(const struct op_call *call, const struct region *re
             rows.length *= length;
             continue;
         }
-        for (int i = 0; i < call->input_count; i++)
+        for (int i = 0; i < all->count; i++)
             kernel->inputs[i].outer |= (inputs >> i & 1) << kernel->outer;
         rows.outer[kernel->outer++] = length;
         rows.count *= length;
     }
-    for (int i = 0; i < call->input_count; i++) {
-        kernel->inputs[i].dtype = call->inputs[i]->layout.dtype;
+    for (int i = 0; i < all->count; i++) {
+        kernel->inputs[i].dtype = all->arrays[i]->layout.dtype;
         kernel->inputs[i].has_rows = in_row >> i & 1;
     }
     kernel->aligned = rows.count == 1 || rows.length % MAP_ELEMENTS_PER_ITEM == 0;
@@ -166,17 +154,18 @@ struct launch {
     clsched_buffer *result, *misfit;
 };
 
-static struct error *submit_kernel(struct op_call *call, const struct launch *launch)
+static struct error *submit_kernel(struct op_call *call, const struct map_inputs *inputs,
+                                   const struct launch *launch)
 {
     const struct rows *rows = &launch->rows;
     clsched_arg args[2 + MAP_MOST_INPUTS + 2 + MAP_MOST_OUTER] = {CLSCHED_OUT(launch->result)};
     int count = 1;
     if (launch->misfit)
         args[count++] = CLSCHED_INOUT(launch->misfit);
-    for (int i = 0; i < call->input_count; i++) {
-        clsched_buffer *tile = input_tile(call->inputs[i], &launch->layout, &launch->region);
+    for (int i = 0; i < inputs->count; i++) {
+        clsched_buffer *tile = input_tile(inputs->arrays[i], &launch->layout, &launch->region);
         if (!tile)
-            return error_new(CLSCHED_INVALID, "'%s' is not tiled as the result is", call->input_ids[i]);
+            return error_new(CLSCHED_INVALID, "'%s' is not tiled as the result is", inputs->ids[i]);
         args[count++] = CLSCHED_IN(tile);
     }
     args[count++] = CLSCHED_ULONG(rows->count);
@@ -226,16 +215,11 @@ static struct error *submit_verdict(struct op_call *call, const struct launch *l
 static struct error *submit_tile(struct op_call *call, size_t tile)
 {
     const struct array *result = call->result;
-    struct map_kernel kernel = {
-        .expression = call->values[EXPR].text,
-        .computed = computed_dtype(call),
-        .result = result->layout.dtype,
-        .checked = DTYPES[result->layout.dtype].kind != 'f' && !call->values[CLIP].integer,
-        .input_count = call->input_count,
-        .names = call->input_ids,
-    };
+    struct map_kernel kernel;
+    struct map_inputs inputs;
+    map_gather(call, &kernel, &inputs);
     struct launch launch = {result->layout, array_tile_region(result, tile), .result = result->tiles[tile]};
-    launch.rows = plan_rows(call, &launch.region, &kernel);
+    launch.rows = plan_rows(&inputs, &result->layout, &launch.region, &kernel);
     if (kernel.computed == DTYPE_FLOAT64 || kernel.result == DTYPE_FLOAT64)
         launch.devices = "fp64";
     struct error *error = map_kernel_source(&kernel, &launch.source);
@@ -243,7 +227,7 @@ static struct error *submit_tile(struct op_call *call, size_t tile)
         !(launch.misfit = clsched_buffer_new(call->run->s, sizeof(uint32_t), NULL)))
         error = error_no_memory();
     if (!error)
-        error = submit_kernel(call, &launch);
+        error = submit_kernel(call, &inputs, &launch);
     if (!error && kernel.checked)
         error = submit_verdict(call, &launch);
     clsched_buffer_release(launch.misfit);
@@ -254,9 +238,19 @@ static struct error *submit_tile(struct op_call *call, size_t tile)
 static struct error *map_submit(struct op_call *call)
 {
     struct error *error = NULL;
+    if (map_hand_on(call))
+        return NULL;
     for (size_t tile = 0; tile < call->result->tile_count && !error; tile++)
         error = submit_tile(call, tile);
     return error;
+}
+
+static struct error *map_settle(struct op_call *call, bool succeeded)
+{
+    (void)succeeded;
+    free(call->own);
+    call->own = NULL;
+    return NULL;
 }
 
 const struct op OP_MAP = {
@@ -265,7 +259,10 @@ const struct op OP_MAP = {
     .params = PARAMS,
     .least_inputs = 1,
     .most_inputs = MAP_MOST_INPUTS,
+    .on_device = true,
+    .fuses = true,
     .check = map_check,
     .describe = map_describe,
     .submit = map_submit,
+    .settle = map_settle,
 };

@@ -43,15 +43,32 @@ static void put_opening(FILE *source, const struct map_kernel *kernel)
     }
 }
 
+/* Returns the number of the value that storing and loading `value` would give. */
+static int put_rounding(struct statements *statements, enum dtype dtype, int value)
+{
+    const char *type = DTYPES[dtype].opencl;
+    fprintf(statements->source, "    const real v%d = CONVERT(SCALAR, %s(%s, v%d));\n", statements->count,
+            DTYPES[dtype].kind == 'f' ? "CONVERT" : "SATURATED", type, value);
+    return statements->count++;
+}
+
 static struct error *put_kernel(FILE *source, const struct map_kernel *kernel)
 {
     put_opening(source, kernel);
-    int values[MAP_MOST_INPUTS], result = 0;
-    for (int i = 0; i < kernel->input_count; i++)
-        values[i] = i;
-    struct expression_inputs inputs = {kernel->names, kernel->input_count, values};
     struct statements statements = {source, kernel->input_count};
-    struct error *error = expression_translate(kernel->expression, &inputs, &statements, &result);
+    struct error *error = NULL;
+    int stored[MAP_MOST_STAGES] = {0}, result = 0;
+    for (int at = 0; at < kernel->stage_count && !error; at++) {
+        const struct map_stage *stage = &kernel->stages[at];
+        int values[MAP_MOST_INPUTS];
+        for (int i = 0; i < stage->name_count; i++)
+            values[i] = stage->sources[i] < MAP_MOST_INPUTS ? stage->sources[i]
+                                                            : stored[stage->sources[i] - MAP_MOST_INPUTS];
+        struct expression_inputs inputs = {stage->names, stage->name_count, values};
+        error = expression_translate(stage->expression, &inputs, &statements, &result);
+        if (at + 1 < kernel->stage_count)
+            stored[at] = put_rounding(&statements, stage->dtype, result);
+    }
     if (kernel->checked)
         fprintf(source, "    note_misfit(misfit, at.row * length + at.x, v%d);\n", result);
     fprintf(source, "    store(result + at.row * length + at.x, at.count, v%d);\n}\n", result);

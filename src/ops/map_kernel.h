@@ -6,17 +6,26 @@
 #include "array/layout.h"
 #include "base/error.h"
 
-enum { MAP_MOST_INPUTS = 16, MAP_MOST_OUTER = MAX_RANK - 1, MAP_ELEMENTS_PER_ITEM = 4 };
+enum { MAP_MOST_INPUTS = 16, MAP_MOST_STAGES = 16, MAP_MOST_OUTER = MAX_RANK - 1, MAP_ELEMENTS_PER_ITEM = 4 };
+
+/* One expression. Its value is rounded to `dtype`, as if it had been stored. */
+struct map_stage {
+    const char *expression;
+    enum dtype dtype;
+    int name_count;
+    const char *const *names;
+    int sources[MAP_MOST_INPUTS]; /* for each name: an input, or MAP_MOST_INPUTS plus an earlier stage */
+};
 
 /* The result is seen as rows: an input has either all the axes within a row, or none of them. */
 struct map_kernel {
-    const char *expression;
+    int stage_count; /* the last one gives the result */
+    struct map_stage stages[MAP_MOST_STAGES];
     enum dtype computed, result;
     bool checked; /* notes the first value that does not fit an integer result */
     bool aligned; /* every row starts at a multiple of MAP_ELEMENTS_PER_ITEM */
     int outer;    /* the number of axes that select a row */
     int input_count;
-    const char *const *names;
     struct {
         enum dtype dtype;
         bool has_rows;  /* else one element stands for a whole row */

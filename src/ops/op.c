@@ -18,3 +18,20 @@ struct error *op_submit(struct op_call *call, const clsched_task *task)
         return NULL;
     return error_new(status, "%s", future ? clsched_future_error(future) : clsched_error(call->run->s));
 }
+
+struct error *op_lane(struct op_run *run, const void *key, clsched_lane **lane)
+{
+    *lane = table_get(&run->lanes, &key, sizeof key);
+    if (*lane)
+        return NULL;
+    *lane = clsched_lane_new(run->s);
+    return *lane && table_put(&run->lanes, &key, sizeof key, *lane) ? NULL : error_no_memory();
+}
+
+struct error *op_whole(const struct array *array, clsched_buffer **buffer)
+{
+    if (array->tile_count != 1)
+        return error_new(CLSCHED_INVALID, "the %s array must be one tile", layout_text(&array->layout).text);
+    *buffer = array->tiles[0];
+    return NULL;
+}

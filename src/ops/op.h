@@ -4,12 +4,14 @@
 #define OPS_OP_H
 
 #include "array/array.h"
+#include "base/table.h"
 #include "base/vec.h"
 
 enum param_type {
     PARAM_TEXT,
     PARAM_INPUT_PATH,  /* text; the graph keeps outputs from replacing it */
     PARAM_OUTPUT_PATH, /* text; the graph refuses collisions before anything runs */
+    PARAM_CODE_PATH,   /* text; given relative to the graph file, and made to hold a slash */
     PARAM_BOOL,        /* integer, 0 or 1 */
     PARAM_INTEGER,     /* integer */
     PARAM_NUMBER,      /* number; the text is kept too */
@@ -18,6 +20,8 @@ enum param_type {
     PARAM_INTEGERS,    /* count and integers: a list of up to MAX_RANK, or one alone */
     PARAM_NUMBERS,     /* count and numbers, likewise */
     PARAM_TEXTS,       /* text: a list is joined with commas */
+    PARAM_WORDS,       /* count and words: a list, with empty texts too; the text is its first */
+    PARAM_ARGS,        /* count and args; the ids that they name are the task's inputs */
 };
 
 struct param {
@@ -28,7 +32,12 @@ struct param {
     const char *const *choices; /* ends with NULL */
     double least, most;         /* the range of integers and numbers; equal values mean any */
     const char *help;
+    bool fixed;      /* it may not depend on a loop's variable */
+    bool names_task; /* its text names a task that has no id */
+    bool orders; /* a fixed bool that puts the task in a lane: its code path's if it has one, else its own */
 };
+
+struct stage_arg; /* see ops/stage/args.h */
 
 struct value {
     bool set; /* given, or taken from `fallback`; an empty value counts as not given */
@@ -38,20 +47,30 @@ struct value {
     int count;
     int64_t integers[MAX_RANK];
     double numbers[MAX_RANK];
+    char **words; /* ends with NULL */
+    struct stage_arg *args;
 };
 
 /* What a whole run shares. It outlives every task of the run. */
 struct op_run {
     clsched *s;
     bool overwrite;
+    const char *spill_dir;            /* or NULL */
+    struct table lanes;               /* see op_lane; whoever made the run clears it */
     _Atomic(const char *) fft_engine; /* a static name, set by the tasks that use one */
 };
 
+/* In bytes: the most memory that any one task of a pass needs, and the size of what the pass writes. */
+struct footprint {
+    size_t host, device, disk;
+};
+
 /* One pass of one task of a graph. It stays in place, with its values, until `settle` has returned, so its
- * tasks may point to it; `inputs` and `result` are valid only during `describe` and `submit`. */
+ * tasks may point to it; `inputs` and `result` are valid only from `describe` to `submit`. */
 struct op_call {
     struct op_run *run;
     const char *id;             /* the task's id, or NULL */
+    const char *name;           /* for its tasks: the op's, or for users' code the id or the code's name */
     const char *item;           /* the name or step of the innermost loop's pass, or "" outside loops */
     const struct value *values; /* in the order of the op's params */
 
@@ -59,6 +78,12 @@ struct op_call {
     const char *const *input_ids;
     const struct array *const *inputs;
     struct array *result; /* made by the caller, from what `describe` said */
+    bool may_get_text;    /* for `check`: an input comes from an op that has `launch` */
+
+    /* Set for an op that fuses, if this call of the same op is all that reads the result. That one is
+     * described already and is submitted later, and this one's `inputs` and `result` stay valid until then.
+     */
+    struct op_call *sole_reader;
 
     void **shared; /* the op's own state across the passes of this task; starts as NULL */
     void *own;     /* the op's own state for this pass; starts as NULL */
@@ -72,18 +97,35 @@ struct op {
     const char *name, *help;
     const struct param *params; /* other than `in`; ends with a NULL name */
     int least_inputs, most_inputs;
-    bool gathers; /* all passes share one output, so its path may repeat between them */
+    bool gathers;    /* all passes share one output, so its path may repeat between them */
+    bool is_sink;    /* it has no result */
+    bool on_device;  /* its arrays are in device memory while it works */
+    bool takes_text; /* else an input that is text fails the pass */
+    bool fuses;      /* see `sole_reader` */
 
     /* Checks values before anything runs, without opening files. Only `values` and the input ids are set.
      * On an error it sets `*param` to the index of the parameter to point at. */
     struct error *(*check)(const struct op_call *call, int *param);
 
+    /* Loads users' code before anything runs, and checks it against the values, like `check`. Those that vary
+     * are not set, or are zero in args. `run` is set too, and has a handle if the op is `on_device`. */
+    struct error *(*verify)(const struct op_call *call, int *param);
+
     /* Opens a file's header, in a host task, a few items ahead. Only `run`, `values` and `own` are set. */
     struct error *(*open)(struct op_call *call);
 
-    /* Gives the result's layout, or says why the inputs do not suit. NULL for an op with no result. It uses
-     * only the inputs' layouts, and submits nothing. */
+    /* For an op whose result has no known layout before it has run: submits the tasks that read the inputs.
+     * `describe` and `submit` get no inputs, and come when these have succeeded, if the result has a reader.
+     */
+    struct error *(*launch)(struct op_call *call);
+
+    /* Gives the result's layout, or says why the inputs do not suit. The layout starts as zeros, and a task
+     * with no result leaves it so. It uses only the inputs' layouts, and submits nothing. */
     struct error *(*describe)(struct op_call *call, struct layout *result);
+
+    /* A dry run calls this in place of `submit`. The footprint starts as that of the inputs and the result.
+     */
+    void (*measure)(const struct op_call *call, struct footprint *footprint);
 
     struct error *(*submit)(struct op_call *call);
 
@@ -103,5 +145,11 @@ const struct op *op_find(const char *name);
 
 /* Submits a task on behalf of the pass, which fails if the task does. */
 struct error *op_submit(struct op_call *call, const clsched_task *task);
+
+/* The run's lane for whatever `key` points to. */
+struct error *op_lane(struct op_run *run, const void *key, clsched_lane **lane);
+
+/* The one tile of an array, for an op that cannot work on parts. */
+struct error *op_whole(const struct array *array, clsched_buffer **buffer);
 
 #endif

@@ -218,6 +218,14 @@ static struct error *preview_check(const struct op_call *call, int *param)
     return error_new(CLSCHED_INVALID, "%s: a preview is a PNG, so its name must end in .png", path);
 }
 
+static void preview_measure(const struct op_call *call, struct footprint *footprint)
+{
+    struct sheet sheet = plan_sheet(&call->inputs[0]->layout);
+    footprint->host =
+        saturating_add(footprint->host, scratch_bytes(&sheet) + sheet.bin_count * sizeof(double));
+    footprint->disk = PNG_IMAGE_PNG_SIZE_MAX(sheet.png);
+}
+
 static struct error *preview_submit(struct op_call *call)
 {
     struct sheet sheet = plan_sheet(&call->inputs[0]->layout);
@@ -234,6 +242,8 @@ const struct op OP_PREVIEW = {
     .params = PARAMS,
     .least_inputs = 1,
     .most_inputs = 1,
+    .is_sink = true,
     .check = preview_check,
+    .measure = preview_measure,
     .submit = preview_submit,
 };

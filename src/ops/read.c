@@ -185,6 +185,13 @@ static struct error *read_tile(const struct tile *tile)
     return error;
 }
 
+/* Further threads take more scratch, but at most a quarter of the tile. */
+static void read_measure(const struct op_call *call, struct footprint *footprint)
+{
+    const struct source *source = call->own;
+    footprint->host = saturating_add(footprint->host, io_describe(source->reader)->scratch);
+}
+
 static struct error *read_submit(struct op_call *call)
 {
     struct source *source = call->own;
@@ -222,6 +229,7 @@ const struct op OP_READ = {
     .check = read_check,
     .open = read_open,
     .describe = read_describe,
+    .measure = read_measure,
     .submit = read_submit,
     .settle = read_settle,
 };

@@ -1,5 +1,6 @@
 #include "base/util.h"
 #include "io/io.h"
+#include "io/output.h"
 #include "ops/convert.h"
 #include "ops/tiles.h"
 
@@ -7,7 +8,7 @@ enum { PATH, DTYPE, COMPRESSION, CLIP };
 
 static const struct param PARAMS[] = {
     [PATH] = {"path", PARAM_OUTPUT_PATH, .required = true,
-              .help = "ends in .tif or .npy; folders are created"},
+              .help = "ends in .tif or .npy, or anything else for text; folders are created"},
     [DTYPE] = {"dtype", PARAM_DTYPE,
                .help = "the dtype in the file, if not the array's; an integer one rounds"},
     [COMPRESSION] = {"compression", PARAM_CHOICE, .fallback = "none", .choices = IO_COMPRESSIONS,
@@ -37,6 +38,8 @@ static struct layout stored_layout(const struct op_call *call, const struct layo
 static struct error *write_check(const struct op_call *call, int *param)
 {
     *param = PATH;
+    if (call->may_get_text && io_classify(call->values[PATH].text, false) == IO_OTHER)
+        return NULL;
     struct io_options options = options_of(call);
     return io_check_output(call->values[PATH].text, NULL, &options);
 }
@@ -86,14 +89,52 @@ static struct error *write_tile(const struct tile *tile)
     return error;
 }
 
+static struct error *write_text(const struct tile *tile)
+{
+    struct output output = {0};
+    struct error *error = output_open(&output, tile->call->values[PATH].text, tile->call->run->overwrite);
+    if (!error)
+        error = output_append(&output, tile->data, tile->count - 1);
+    if (!error)
+        error = output_commit(&output);
+    output_discard(&output);
+    return error;
+}
+
+static struct error *write_describe(struct op_call *call, struct layout *result)
+{
+    (void)result;
+    const char *path = call->values[PATH].text;
+    struct layout stored = stored_layout(call, &call->inputs[0]->layout);
+    struct io_options options = options_of(call);
+    if (!stored.is_text)
+        return io_check_output(path, &stored, &options);
+    if (io_classify(path, false) == IO_IMAGE)
+        return error_new(CLSCHED_FAILED, "%s: '%s' is text, not a .npy array, so it makes no image", path,
+                         call->input_ids[0]);
+    return NULL;
+}
+
+static size_t scratch_bytes(const struct op_call *call)
+{
+    const struct layout *layout = &call->inputs[0]->layout;
+    struct layout stored = stored_layout(call, layout);
+    return stored.dtype == layout->dtype ? 0 : MIN(layout_bytes(&stored), PART_BYTES);
+}
+
+static void write_measure(const struct op_call *call, struct footprint *footprint)
+{
+    struct layout stored = stored_layout(call, &call->inputs[0]->layout);
+    footprint->host = saturating_add(footprint->host, scratch_bytes(call));
+    footprint->disk = layout_bytes(&stored);
+}
+
 static struct error *write_submit(struct op_call *call)
 {
     const struct array *input = call->inputs[0];
-    struct layout stored = stored_layout(call, &input->layout);
-    struct io_options options = options_of(call);
-    struct error *error = io_check_output(call->values[PATH].text, &stored, &options);
-    size_t scratch = stored.dtype == input->layout.dtype ? 0 : MIN(layout_bytes(&stored), PART_BYTES);
-    return error ? error : op_consume_tiles(call, input, &(struct tile_tasks){"write", write_tile, scratch});
+    return op_consume_tiles(
+        call, input,
+        &(struct tile_tasks){"write", input->layout.is_text ? write_text : write_tile, scratch_bytes(call)});
 }
 
 /* A writer is left only if a later tile never came. */
@@ -111,7 +152,11 @@ const struct op OP_WRITE = {
     .params = PARAMS,
     .least_inputs = 1,
     .most_inputs = 1,
+    .is_sink = true,
+    .takes_text = true,
     .check = write_check,
+    .describe = write_describe,
+    .measure = write_measure,
     .submit = write_submit,
     .settle = write_settle,
 };

@@ -1,6 +1,14 @@
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
-foreach(suite refusals runs)
+# What the `host` op loads: the tests' own functions, and the example's.
+add_library(test-plugin MODULE plugin.c)
+add_library(energy MODULE ${PROJECT_SOURCE_DIR}/examples/energy.c)
+foreach(plugin test-plugin energy)
+  target_link_libraries(${plugin} PRIVATE clsched Threads::Threads)
+  set_target_properties(${plugin} PROPERTIES PREFIX "")
+endforeach()
+
+foreach(suite refusals runs kernel host exec fusion plans examples)
   clsched_test(clsched-run-${suite} SOURCES test_${suite}.c command.c USES PkgConfig::JANSSON)
-  add_dependencies(test-clsched-run-${suite} clsched-run)
+  add_dependencies(test-clsched-run-${suite} clsched-run test-plugin energy)
 endforeach()

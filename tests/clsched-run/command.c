@@ -1,7 +1,10 @@
 #include "command.h"
 
+#include "base/text.h"
+
 #include <dirent.h>
 #include <fcntl.h>
+#include <jansson.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -56,6 +59,24 @@ void write_stack(const char *path, int value)
     for (size_t i = NPY_HEADER; i < sizeof bytes; i++)
         bytes[i] = (char)(i % 2 ? value >> 8 : value);
     write_file(path, bytes, sizeof bytes);
+}
+
+void write_graph(const char *tasks)
+{
+    char *text = text_format("clsched: 1\nparams: {plugin: '%s', x: ''}\ntasks:\n%s",
+                             build_path("lib/test-plugin.so"), tasks);
+    write_text("g.yaml", text);
+    free(text);
+}
+
+int device_tasks(void)
+{
+    json_t *summary = json_load_file("s.json", 0, NULL), *devices = json_object_get(summary, "devices");
+    json_int_t tasks = 0;
+    for (size_t i = 0; i < json_array_size(devices); i++)
+        tasks += json_integer_value(json_object_get(json_array_get(devices, i), "tasks"));
+    json_decref(summary);
+    return (int)tasks;
 }
 
 const char *folder_contents(const char *folder)

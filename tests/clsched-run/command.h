@@ -22,8 +22,16 @@ int command_wait(pid_t child);
 void command_expect(int status, const char *part, const char *const *arguments);
 #define expect(status, part, ...) command_expect(status, part, WORDS(__VA_ARGS__))
 
+#define assert_file(path, text) ck_assert_str_eq(read_file(path, NULL), text)
+
 /* Writes a 4x6x8 uint16 .npy file with one value everywhere. */
 void write_stack(const char *path, int value);
+
+/* Writes a graph with these tasks to g.yaml. They may use ${plugin}, the library of plugin.c, and ${x}. */
+void write_graph(const char *tasks);
+
+/* The number of tasks on all devices, from the summary in s.json. */
+int device_tasks(void);
 
 /* Everything in the folder, hidden files too, sorted and each followed by a space. */
 const char *folder_contents(const char *folder);

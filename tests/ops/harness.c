@@ -130,9 +130,9 @@ static struct error *start(const struct op *op, struct op_call *call, size_t til
 {
     struct error *error = op->open ? op->open(call) : NULL;
     if (!error && op->describe) {
-        struct layout layout;
+        struct layout layout = {0};
         error = op->describe(call, &layout);
-        if (!error)
+        if (!error && layout.rank)
             make_array(call->result, call->run->s, &layout, tile);
     }
     return error ? error : op->submit(call);

@@ -21,11 +21,14 @@ static const struct flag {
     const char *help;
 } FLAGS[] = {
 #define AT(field) offsetof(struct arguments, field)
-    {"check", NULL, FLAG_SWITCH, AT(check), "check the graph, its items and its outputs; run nothing"},
+    {"check", NULL, FLAG_SWITCH, AT(check), "check the graph, its items, outputs and kernels; run nothing"},
+    {"dry-run", NULL, FLAG_SWITCH, AT(dry_run), "also open each header; show shapes, memory and disk space"},
+    {"dot", NULL, FLAG_SWITCH, AT(dot), "print the graph for Graphviz"},
     {"show", NULL, FLAG_SWITCH, AT(show), "print the graph, to start your own from"},
     {"overwrite", NULL, FLAG_SWITCH, AT(overwrite), "replace outputs that exist"},
     {"fail-fast", NULL, FLAG_SWITCH, AT(fail_fast), "stop at the first failed item"},
     {"summary", "FILE", FLAG_TEXT, AT(summary), "write the totals as JSON"},
+    {"trace", "FILE", FLAG_TEXT, AT(handle.trace), "write a timeline of the run, for Perfetto"},
     {"devices", "SEL", FLAG_TEXT, AT(handle.devices), "auto, gpu, cpu, all, or indices such as 0,2"},
     {"isolate", NULL, FLAG_SWITCH, AT(handle.isolate), "one OpenCL context for each device"},
     {"workers", "N", FLAG_WORKERS, AT(handle.workers), "host threads"},
@@ -175,5 +178,7 @@ struct error *arguments_apply(const struct arguments *arguments, clsched_graph *
     }
     if (arguments->summary)
         clsched_graph_reserve(graph, arguments->summary);
+    if (arguments->handle.trace)
+        clsched_graph_reserve(graph, arguments->handle.trace);
     return error;
 }

@@ -12,7 +12,7 @@ struct arguments {
     int setting_count;
     clsched_options handle;
     const char *summary; /* or NULL */
-    bool check, show, overwrite, fail_fast, list_devices, list_ops, help, version;
+    bool check, dry_run, dot, show, overwrite, fail_fast, list_devices, list_ops, help, version;
 };
 
 struct error *arguments_parse(struct arguments *arguments, int argc, char **argv);

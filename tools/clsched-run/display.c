@@ -85,13 +85,22 @@ static void display_failure(struct display *display, const clsched_message *mess
 
 void display_message(struct display *display, const clsched_message *message)
 {
+    if (message->kind == CLSCHED_MESSAGE_PLAN) {
+        print_escaped(stdout, message->text, false);
+        putchar('\n');
+        return;
+    }
     clear_bar(display);
+    /* A dry run's lines come first, where both streams go to one place. */
+    fflush(stdout);
     if (message->kind == CLSCHED_MESSAGE_FAILURE)
         display_failure(display, message);
     else
         print_line(NULL, message->text, false);
     if (message->excerpt)
         print_line(NULL, message->excerpt, true);
+    if (message->log)
+        print_line(NULL, message->log, true);
 }
 
 void display_error(struct display *display, struct error *error)
@@ -183,6 +192,8 @@ void display_outcome(struct display *display, const clsched_graph_totals *totals
                 print_failure(failure, false);
             }
     }
+    if (*display->bottleneck)
+        print_line(NULL, display->bottleneck, false);
     fprintf(stderr, "%" PRIu64 " item%s done", totals->done, totals->done == 1 ? "" : "s");
     if (totals->failed)
         fprintf(stderr, ", %" PRIu64 " failed", totals->failed);

@@ -18,6 +18,7 @@ struct display {
     double run_start; /* of the first progress, or 0 */
     double last_line; /* when progress was last printed as a plain line */
     VEC(struct failure) failures;
+    char bottleneck[512]; /* a sentence, once the run has ended */
 };
 
 void display_init(struct display *display);
@@ -29,7 +30,7 @@ void display_error(struct display *display, struct error *error);
 void display_message(struct display *display, const clsched_message *message);
 void display_progress(struct display *display, const clsched_graph_totals *totals);
 
-/* Lists the failed items, then gives the totals and the devices that did the work. */
+/* Lists the failed items, then gives the bottleneck, the totals and the devices that did the work. */
 void display_outcome(struct display *display, const clsched_graph_totals *totals, clsched *s);
 
 #endif

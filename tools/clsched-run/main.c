@@ -1,5 +1,6 @@
 /* clsched-run: runs a graph file or a built-in recipe. docs/command.md is its manual. */
 #include "arguments.h"
+#include "base/file.h"
 #include "devices.h"
 #include "display.h"
 #include "escape.h"
@@ -61,33 +62,78 @@ static struct error *print_usage(void)
 static int execute(const struct arguments *arguments, struct display *display, clsched_graph *graph,
                    clsched *s)
 {
-    if (clsched_graph_check(graph))
-        return EXIT_NOTHING_RAN;
     signals_defer();
     struct output summary = {0};
-    struct error *error = devices_check(s);
-    if (!error && arguments->summary)
-        error = summary_open(&summary, arguments->summary);
+    struct error *error = arguments->summary ? summary_open(&summary, arguments->summary) : NULL;
     if (error)
         return refuse(display, error);
 
-    int status = clsched_graph_run(graph, s);
+    bool failed = clsched_graph_run(graph, s) != 0;
     clsched_graph_totals totals = clsched_graph_get_totals(graph);
+    clsched_bottleneck(s, display->bottleneck, sizeof display->bottleneck);
+    if (arguments->handle.trace && clsched_trace_finish(s) != 0) {
+        failed = true;
+        display_error(display, error_new(CLSCHED_IO, "%s", clsched_error(s)));
+    }
     if (arguments->summary)
         error = summary_write(&summary, arguments->summary, display, &totals, s);
-    bool failed = status || error;
+    failed |= error != NULL;
     display_error(display, error);
     display_outcome(display, &totals, s);
     return signals_caught() ? EXIT_SIGNAL + signals_caught() : failed ? EXIT_WORK_FAILED : EXIT_DONE;
 }
 
-static int check_only(const struct arguments *arguments, clsched_graph *graph)
+/* Ends a run in which nothing was to run. */
+static int conclude(const struct arguments *arguments, clsched_graph *graph, int status)
 {
-    if (clsched_graph_check(graph))
-        return EXIT_NOTHING_RAN;
-    uint64_t items = clsched_graph_get_totals(graph).items;
+    clsched_graph_totals totals = clsched_graph_get_totals(graph);
+    fflush(stdout);
     print_escaped(stderr, arguments->graph, false);
-    fprintf(stderr, ": no errors; %" PRIu64 " item%s\n", items, items == 1 ? "" : "s");
+    if (status)
+        fprintf(stderr, ": %" PRIu64 " of ", totals.failed + totals.skipped);
+    else
+        fputs(": no errors; ", stderr);
+    fprintf(stderr, "%" PRIu64 " item%s%s\n", totals.items, totals.items == 1 ? "" : "s",
+            status ? " would fail" : "");
+    return status ? EXIT_WORK_FAILED : EXIT_DONE;
+}
+
+/* `s` is NULL for a check that needs no device. */
+static int use_handle(const struct arguments *arguments, struct display *display, clsched_graph *graph,
+                      clsched *s)
+{
+    if (clsched_graph_check(graph) || (s && refuse(display, devices_check(s))) ||
+        clsched_graph_verify(graph, s))
+        return EXIT_NOTHING_RAN;
+    if (arguments->dry_run)
+        return conclude(arguments, graph, clsched_graph_dry_run(graph, s));
+    return arguments->check ? conclude(arguments, graph, 0) : execute(arguments, display, graph, s);
+}
+
+static int open_and_use(const struct arguments *arguments, struct display *display, clsched_graph *graph)
+{
+    clsched_options options = arguments->handle;
+    if (arguments->check || arguments->dry_run)
+        options.trace = NULL;
+    if (arguments->check && !arguments->dry_run && !clsched_graph_has_kernels(graph))
+        return use_handle(arguments, display, graph, NULL);
+    /* Opening creates the trace, so its path must pass the check first. Without one, contexts start in the
+     * background while the items are listed. */
+    if (options.trace && (clsched_graph_check(graph) || refuse(display, file_make_parents(options.trace))))
+        return EXIT_NOTHING_RAN;
+    clsched *s = clsched_open(&options);
+    int status = s ? use_handle(arguments, display, graph, s) : refuse(display, error_no_memory());
+    clsched_close(s);
+    return status;
+}
+
+static int draw(struct display *display, clsched_graph *graph)
+{
+    char *text = clsched_graph_dot(graph);
+    if (!text)
+        return *clsched_graph_error(graph) ? EXIT_NOTHING_RAN : refuse(display, error_no_memory());
+    fputs(text, stdout);
+    free(text);
     return EXIT_DONE;
 }
 
@@ -108,14 +154,7 @@ static int use_graph(const struct arguments *arguments, struct display *display,
         display_error(display, error);
         return EXIT_NOTHING_RAN;
     }
-    if (arguments->check)
-        return check_only(arguments, graph);
-
-    /* Contexts start in the background while the items are listed. */
-    clsched *s = clsched_open(&arguments->handle);
-    int status = execute(arguments, display, graph, s);
-    clsched_close(s);
-    return status;
+    return arguments->dot ? draw(display, graph) : open_and_use(arguments, display, graph);
 }
 
 static int obey(const struct arguments *arguments, struct display *display)
@@ -136,7 +175,8 @@ static int obey(const struct arguments *arguments, struct display *display)
     clsched_graph *graph = clsched_graph_load(
         arguments->graph,
         CLSCHED_GRAPH_OPTIONS(.overwrite = arguments->overwrite, .fail_fast = arguments->fail_fast,
-                              .message = on_message, .progress = on_progress, .user = display));
+                              .spill_dir = arguments->handle.spill_dir, .message = on_message,
+                              .progress = on_progress, .user = display));
     int status = use_graph(arguments, display, graph);
     clsched_graph_free(graph);
     return status;

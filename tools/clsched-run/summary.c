@@ -61,10 +61,10 @@ static char *summary_text(const struct display *display, const clsched_graph_tot
         json_pack("{si sI sI sI sI}", "workers", stats.workers, "tasks", (json_int_t)stats.host_tasks,
                   "budget_bytes", (json_int_t)stats.host_budget, "peak_bytes",
                   (json_int_t)stats.host_peak_bytes, "spilled_bytes", (json_int_t)stats.spilled_bytes);
-    json_t *summary = json_pack("{ss sf so so so so so}", "version", clsched_version(), "seconds",
+    json_t *summary = json_pack("{ss sf so so so so so so}", "version", clsched_version(), "seconds",
                                 clock_now() - display->start, "items", items, "host", host, "devices",
-                                devices_json(s, stats.devices), "fft", text_json(totals->fft), "failures",
-                                failures_json(display));
+                                devices_json(s, stats.devices), "fft", text_json(totals->fft), "bottleneck",
+                                text_json(display->bottleneck), "failures", failures_json(display));
     char *text = json_dumps(summary, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
     json_decref(summary);
     return text;

@@ -1,6 +1,8 @@
 /* The op: its parameters, and what it asks of its inputs. */
 #include "ops/deconvolve/problem.h"
 
+#include "base/util.h"
+
 #include <stdlib.h>
 
 enum { ITERATIONS, EDGE, ACCELERATE, BACKGROUND, PSF_BACKGROUND, CENTRE, FFT };
@@ -88,18 +90,10 @@ static struct error *update_blur(const struct op_call *call, struct last_blur *l
     return error;
 }
 
-static struct error *deconvolve_submit(struct op_call *call)
+static struct problem problem_of(const struct op_call *call)
 {
     const struct array *image = call->inputs[IMAGE], *psf = call->inputs[PSF];
     const struct value *values = call->values;
-    if (image->tile_count > 1 || psf->tile_count > 1)
-        return error_new(CLSCHED_INVALID, "the image and the PSF must each be one tile");
-    if (!*call->shared && !(*call->shared = calloc(1, sizeof(struct last_blur))))
-        return error_no_memory();
-    struct last_blur *last = *call->shared;
-    struct error *error = update_blur(call, last);
-    if (error)
-        return error;
     struct problem problem = {.layout = image->layout,
                               .periodic = values[EDGE].integer,
                               .accelerate = values[ACCELERATE].integer,
@@ -110,6 +104,27 @@ static struct error *deconvolve_submit(struct op_call *call)
     spatial_shape(&image->layout, problem.image);
     spatial_shape(&psf->layout, problem.psf);
     problem_choose_grids(&problem);
+    return problem;
+}
+
+static void deconvolve_measure(const struct op_call *call, struct footprint *footprint)
+{
+    struct problem problem = problem_of(call);
+    footprint->device = saturating_add(footprint->device, problem_working_bytes(&problem));
+}
+
+static struct error *deconvolve_submit(struct op_call *call)
+{
+    const struct array *image = call->inputs[IMAGE], *psf = call->inputs[PSF];
+    if (image->tile_count > 1 || psf->tile_count > 1)
+        return error_new(CLSCHED_INVALID, "the image and the PSF must each be one tile");
+    if (!*call->shared && !(*call->shared = calloc(1, sizeof(struct last_blur))))
+        return error_no_memory();
+    struct last_blur *last = *call->shared;
+    struct error *error = update_blur(call, last);
+    if (error)
+        return error;
+    struct problem problem = problem_of(call);
     return problem_submit(call, &problem, &last->blur, image->tiles[0], call->result->tiles[0]);
 }
 
@@ -127,7 +142,9 @@ const struct op OP_DECONVOLVE = {
     .params = PARAMS,
     .least_inputs = 2,
     .most_inputs = 2,
+    .on_device = true,
     .describe = deconvolve_describe,
+    .measure = deconvolve_measure,
     .submit = deconvolve_submit,
     .finish = deconvolve_finish,
 };

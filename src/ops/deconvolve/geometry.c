@@ -44,3 +44,12 @@ struct geometry problem_geometry(const struct problem *problem, const struct fft
     }
     return geometry;
 }
+
+size_t problem_working_bytes(const struct problem *problem)
+{
+    struct geometry geometry = problem_geometry(problem, problem->fft.grids);
+    const cl_uint *table = geometry.weights.s;
+    size_t grids = saturating_multiply(fft_request_bytes(&problem->fft), problem->accelerate ? 5 : 4);
+    return saturating_add(grids,
+                          fft_plan_bytes(&problem->fft) + sizeof(float) * table[0] * table[1] * table[2]);
+}

@@ -46,6 +46,9 @@ struct geometry {
 
 struct geometry problem_geometry(const struct problem *problem, const struct fft_grid *grid);
 
+/* geometry.c: the device memory of the grids, the weights and the FFT plan that problem_submit asks for. */
+size_t problem_working_bytes(const struct problem *problem);
+
 /* solver.c */
 struct error *problem_submit(struct op_call *call, const struct problem *problem, const struct blur *blur,
                              clsched_buffer *image, clsched_buffer *result);

@@ -1,0 +1,31 @@
+/* One task in one pass: takes it through the hooks of its op. */
+#ifndef GRAPH_SLOT_H
+#define GRAPH_SLOT_H
+
+#include "graph/pass.h"
+
+struct slot {
+    const struct op *op; /* NULL for a loop, and before the task is bound */
+    struct op_call call;
+    struct value *values;
+    const struct array **inputs;
+    struct array array; /* only its layout is set between `describe` and `submit` */
+    size_t ended;       /* how many of the call's futures have ended and been released */
+    bool begun;         /* a hook was called, so `settle` is due */
+    bool submitted;     /* all the tasks that use its inputs are */
+};
+
+/* `step` belongs to the pass's block, or to one around it. */
+struct slot *slot_of(struct pass *pass, const struct step *step);
+
+/* These return errors that are still to be blamed. */
+struct error *slot_bind(struct pass *pass, const struct step *step);
+struct error *slot_open(struct pass *pass, const struct step *step); /* binds, and starts on the header */
+struct error *slot_describe(struct pass *pass, const struct step *step);
+struct error *slot_launch(struct pass *pass, const struct step *step);
+struct error *slot_submit(struct pass *pass, const struct step *step);
+
+/* Consumes the error, which may be NULL, and makes it start with the task's file or else with the task. */
+struct error *step_blame(const struct step *step, const struct value *values, struct error *error);
+
+#endif
