@@ -142,7 +142,7 @@ static void bind_buffer(struct plan *plan, struct use *use, int space)
         use->after->counted = use->before->counted;
         use->before->counted = false;
     } else if (use->binding != BIND_EXISTING && use_reads(use)) {
-        move_start(plan, version_nearest_copy(use->before, block->space), block, use->size, false);
+        move_start(plan, version_nearest_copy(use->before, block->space), block, use->buffer, false);
         maker = &block->move.step;
         if (!use->after)
             copy_attach(block, use->before, maker);

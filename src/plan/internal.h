@@ -61,6 +61,8 @@ enum {
     READY_FOR_SLOT /* + device; then four for read-ahead; then one for the memory of each space */
 };
 
+enum { SMALL_MOVE = 64 * KIB };
+
 enum consumer { FOR_WORKERS, FOR_DEVICES };
 
 struct plan {
@@ -147,7 +149,7 @@ void task_check_fit(const struct plan *plan, struct task *task);
 void step_follow(struct plan *plan, struct step *step, struct edge *edge, struct step *from,
                  bool carries_data);
 void step_start(struct plan *plan, struct step *step);
-void move_start(struct plan *plan, struct block *from, struct block *to, size_t size, bool evicts);
+void move_start(struct plan *plan, struct block *from, struct block *to, struct buffer *buffer, bool evicts);
 
 /* versions.c */
 struct version *version_new(struct buffer *buffer);

@@ -63,7 +63,7 @@ struct move {
     struct pin from, to; /* no `from` block means zeros */
     size_t size;
     struct edge edge;
-    bool evicts;
+    struct buffer *buffer; /* which a task is waiting for; NULL in an eviction */
 };
 
 /* A piece of memory in one space: a copy of a version, scratch, a resource, or idle in the pool. */
@@ -94,6 +94,16 @@ struct block {
     bool is_home; /* the caller's own memory, which belongs to its buffer and is outside the budget */
     uint64_t mark;
 };
+
+static inline bool move_is_upload(const struct move *move)
+{
+    return move->from.block && move->from.block->space < SPACE_DISK && move->to.block->space >= SPACE_DEVICE;
+}
+
+static inline bool move_is_readback(const struct move *move)
+{
+    return move->from.block && move->from.block->space >= SPACE_DEVICE && move->to.block->space < SPACE_DISK;
+}
 
 enum use_mode {
     USE_IN,

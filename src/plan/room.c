@@ -149,7 +149,7 @@ static bool start_eviction(struct plan *plan, struct block *block, int space)
         return false;
     block->leaving = true;
     copy_attach(to, block->version, &to->move.step);
-    move_start(plan, block, to, size, true);
+    move_start(plan, block, to, block->version->buffer, true);
     return true;
 }
 

@@ -64,7 +64,9 @@ static void move_ended(struct plan *plan, struct move *move)
         if (error)
             copy_detach(plan, to);
     }
-    if (move->evicts) {
+    if (move->buffer) {
+        buffer_wake(plan, move->buffer);
+    } else {
         from->leaving = false;
         if (error)
             error_keep_first(&plan->eviction_error, error_retain(error));
@@ -112,26 +114,33 @@ void step_start(struct plan *plan, struct step *step)
     end_steps(plan);
 }
 
-/* Puts a move on a device's queue where one OpenCL command can do it. */
-static void route(struct step *step, const struct block *from, const struct block *to)
+/* Puts a move on a device's queue where one OpenCL command can do it. A small transfer with nothing to
+ * overlap goes on the compute queue, since waiting for another queue takes longer than it does. */
+static void route(const struct plan *plan, struct move *move, const struct block *from,
+                  const struct block *to)
 {
-    bool from_host = from && from->space < SPACE_DISK, to_host = to->space < SPACE_DISK;
+    struct step *step = &move->step;
+    bool from_host = from && from->space < SPACE_DISK, small = move->size <= SMALL_MOVE;
     step->device = NO_DEVICE;
     if (to->space >= SPACE_DEVICE && (!from || from_host || from->space == to->space)) {
         step->device = to->space - SPACE_DEVICE;
-        step->queue = from_host ? QUEUE_UPLOAD : QUEUE_COMPUTE;
-    } else if (to_host && from && from->space >= SPACE_DEVICE) {
+        bool overlaps = from_host && (!small || plan->loads[step->device].tasks);
+        step->queue = overlaps ? QUEUE_UPLOAD : QUEUE_COMPUTE;
+        step->wants_fence = overlaps;
+    } else if (to->space < SPACE_DISK && from && from->space >= SPACE_DEVICE) {
         step->device = from->space - SPACE_DEVICE;
-        step->queue = QUEUE_READBACK;
+        bool follows_last = from->maker && from->maker->task && plan->loads[step->device].tasks == 1;
+        step->queue = small && follows_last ? QUEUE_COMPUTE : QUEUE_READBACK;
+        step->wants_fence = true;
     }
 }
 
-void move_start(struct plan *plan, struct block *from, struct block *to, size_t size, bool evicts)
+void move_start(struct plan *plan, struct block *from, struct block *to, struct buffer *buffer, bool evicts)
 {
+    size_t size = buffer->size;
     struct move *move = &to->move;
-    *move = (struct move){.size = size, .evicts = evicts};
-    route(&move->step, from, to);
-    move->step.wants_fence = move->step.queue != QUEUE_COMPUTE;
+    *move = (struct move){.size = size, .buffer = evicts ? NULL : buffer};
+    route(plan, move, from, to);
     if (from && from->space != to->space) {
         plan->spaces[from->space].totals.sent += size;
         plan->spaces[to->space].totals.received += size;
@@ -160,7 +169,10 @@ void plan_queued(struct plan *plan, struct step *step, void *fence)
             note_queued(&use->pin);
         task_queued(plan, step->task);
     } else {
-        note_queued(&CONTAINER_OF(step, struct move, step)->from);
+        struct move *move = CONTAINER_OF(step, struct move, step);
+        note_queued(&move->from);
+        if (move->buffer)
+            buffer_wake(plan, move->buffer);
     }
     for (struct edge *edge = step->edges_out; edge; edge = edge->next_out)
         if (edge->open && can_follow(plan, step, edge->to))

@@ -58,7 +58,7 @@ static void join_buffer(struct plan *plan, struct task *task, struct use *use)
         task->unended_inputs += writer != NULL;
         task->unready += writer && !writer->step.was_queued;
         backlog_add(plan, before);
-        if (writer && task->runner != RUN_ON_DEVICE)
+        if (writer && task->runner != RUN_ON_DEVICE && !(use->mode == USE_INOUT && use->size <= SMALL_MOVE))
             writer->step.wants_fence = true;
     } else {
         /* Writers are admitted in order, so a buffer's other versions are always held by older tasks. */

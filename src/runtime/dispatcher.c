@@ -58,7 +58,7 @@ static void start(struct dispatcher *self, struct flight *flight, double now)
     struct track *track = &self->tracks[flight->step->queue];
     struct error *error = context_start(self->s->devices[self->device].context);
     if (!error && flight_needs_helper(self->s, flight)) {
-        if (flight->step->task)
+        if (flight->step->queue == QUEUE_COMPUTE)
             error = track_mark(track, &flight->marker);
         if (!error) {
             list_append(&self->for_helpers, &flight->report);

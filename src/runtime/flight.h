@@ -42,6 +42,6 @@ bool flight_needs_helper(clsched *s, const struct flight *flight);
 struct error *flight_enqueue(clsched *s, struct flight *flight, int round, bool *again);
 
 /* Runs an item of the helper pool. */
-void helper_run(clsched *s, struct link *link);
+double helper_run(clsched *s, struct link *link);
 
 #endif

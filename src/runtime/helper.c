@@ -26,9 +26,9 @@ static bool can_be_queued(const clsched *s, const struct move *move)
     const struct step *step = &move->step;
     if (step->device == NO_DEVICE)
         return false;
-    if (step->queue == QUEUE_UPLOAD)
+    if (move_is_upload(move))
         return is_pinned_for(s, move->from.block, step->device) || move->size <= SMALL_UPLOAD;
-    return step->queue == QUEUE_COMPUTE || is_pinned_for(s, move->to.block, step->device);
+    return !move_is_readback(move) || is_pinned_for(s, move->to.block, step->device);
 }
 
 bool flight_needs_helper(clsched *s, const struct flight *flight)
@@ -115,19 +115,19 @@ static struct error *move_here(clsched *s, struct flight *flight)
                     move->size);
 }
 
-void helper_run(clsched *s, struct link *link)
+double helper_run(clsched *s, struct link *link)
 {
+    double start = clock_now();
     if (link == &s->storage->errand) {
         s->storage->errand_queued = false;
         runtime_unlock(s);
         storage_collect(s);
         runtime_lock(s);
-        return;
+        return clock_now() - start;
     }
     struct flight *flight = CONTAINER_OF(link, struct flight, link);
     struct step *step = flight->step;
     runtime_unlock(s);
-    double start = clock_now();
     struct error *error =
         step->task ? job_blame(s, job_of(step), prepare_task(s, flight)) : move_here(s, flight);
     bool goes_on = !error && (step->task || flight->prepared);
@@ -146,4 +146,5 @@ void helper_run(clsched *s, struct link *link)
         dispatcher_return(s, flight);
     else
         plan_ended(s->plan, step, error, 0);
+    return end - start;
 }

@@ -20,7 +20,7 @@ static struct error *run(clsched_call *call)
     return call_outcome(call, call_function(call, job->function, job->user));
 }
 
-void host_task_run(clsched *s, struct link *link)
+double host_task_run(clsched *s, struct link *link)
 {
     struct step *step = CONTAINER_OF(link, struct step, link);
     const struct task *task = step->task;
@@ -34,4 +34,5 @@ void host_task_run(clsched *s, struct link *link)
     runtime_lock(s);
     usage_add(&s->usage, task->name, task->lane ? IN_LANE : ON_WORKER, end - start - call.waited, end);
     plan_ended(s->plan, step, error, 0);
+    return end - start;
 }

@@ -8,8 +8,11 @@
 #include <signal.h>
 #include <stdlib.h>
 
-/* About what waking a thread costs. */
+/* An idle thread spins for about what waking it would cost. */
 static const double SPIN_SECONDS = 100e-6, BATCH_SECONDS = 30e-6;
+
+/* Items that follow each other this quickly are not worth a second thread. */
+static const double TINY_SECONDS = 2e-6;
 
 /* The pool whose `run` this thread is in, while it holds the lock on its way back. */
 static _Thread_local struct pool *returning_to;
@@ -35,31 +38,40 @@ static bool can_take(const struct pool *pool)
     return pool->queue.first && pool->running + pool->resuming < pool->limit;
 }
 
-/* Entered as the searching thread, and left as none. */
+static void spin_for_work(struct pool *pool)
+{
+    pool->urgency = can_take(pool) ? WORK_SOON : NO_WORK;
+    runtime_unlock(pool->s);
+    double start = clock_now(), waited = 0;
+    while (waited < SPIN_SECONDS && pool->urgency < (waited < BATCH_SECONDS ? WORK_NOW : WORK_SOON)) {
+        sched_yield();
+        waited = clock_now() - start;
+    }
+    runtime_lock(pool->s);
+}
+
+/* While another thread races through tiny items, this one only watches, in case that one gets a long one. */
 static void search(struct pool *pool)
 {
-    if (!can_take(pool) && !pool->stopping) {
-        pool->urgency = NO_WORK;
-        runtime_unlock(pool->s);
-        double start = clock_now();
-        for (double waited = 0; waited < SPIN_SECONDS; waited = clock_now() - start) {
-            if (pool->urgency >= (waited < BATCH_SECONDS ? WORK_NOW : WORK_SOON))
-                break;
-            sched_yield();
-        }
-        runtime_lock(pool->s);
+    pool->searching = true;
+    for (unsigned before; !pool->stopping;) {
+        before = pool->taken;
+        spin_for_work(pool);
+        if (!pool->running || pool->taken - before < (unsigned)(BATCH_SECONDS / TINY_SECONDS))
+            break;
     }
     pool->searching = false;
 }
 
 static void idle(struct pool *pool)
 {
-    if (!pool->searching) {
-        pool->searching = true;
+    if (pool->searching) {
+        pool_notify(pool, WORK_SOON);
+    } else {
         search(pool);
+        if (can_take(pool))
+            return;
     }
-    if (can_take(pool))
-        return;
     pool->sleeping++;
     while (!pool->summoned && !pool->stopping)
         pthread_cond_wait(&pool->work, &pool->s->lock);
@@ -67,27 +79,31 @@ static void idle(struct pool *pool)
     pool->summoned = pool->searching = false;
 }
 
+/* Returns false if the thread is in the way: tiny items go fastest on one thread. */
+static bool run_next(struct pool *pool)
+{
+    struct link *item = list_pop(&pool->queue);
+    unsigned own = ++pool->taken;
+    pool->running++;
+    pool_notify(pool, WORK_SOON);
+    double seconds = pool->run(pool->s, item);
+    pool->running--;
+    if (pool->resuming)
+        pthread_cond_signal(&pool->slot);
+    returning_to = pool;
+    runtime_pump(pool->s);
+    returning_to = NULL;
+    return seconds > TINY_SECONDS / 2 || pool->taken == own || !pool->running;
+}
+
 static void *serve(void *argument)
 {
     struct pool *pool = argument;
     runtime_lock(pool->s);
     pool->searching = false;
-    while (!pool->stopping) {
-        if (!can_take(pool)) {
+    while (!pool->stopping)
+        if (!can_take(pool) || !run_next(pool))
             idle(pool);
-            continue;
-        }
-        struct link *item = list_pop(&pool->queue);
-        pool->running++;
-        pool_notify(pool, WORK_SOON);
-        pool->run(pool->s, item);
-        pool->running--;
-        if (pool->resuming)
-            pthread_cond_signal(&pool->slot);
-        returning_to = pool;
-        runtime_pump(pool->s);
-        returning_to = NULL;
-    }
     runtime_unlock(pool->s);
     return NULL;
 }
@@ -105,7 +121,7 @@ static struct error *add_thread(struct pool *pool)
 }
 
 struct error *pool_start(struct pool *pool, clsched *s, const char *name, int limit,
-                         void (*run)(clsched *, struct link *))
+                         double (*run)(clsched *, struct link *))
 {
     *pool = (struct pool){
         s, run, name, limit, .work = PTHREAD_COND_INITIALIZER, .slot = PTHREAD_COND_INITIALIZER};

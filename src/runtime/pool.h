@@ -15,13 +15,14 @@ enum urgency { NO_WORK, WORK_SOON, WORK_NOW };
 
 struct pool {
     clsched *s;
-    void (*run)(clsched *s, struct link *item); /* entered and left with the lock */
+    double (*run)(clsched *s, struct link *item); /* entered and left with the lock; returns its seconds */
     const char *name;
     int limit; /* of threads that run at once */
 
     struct list queue;
     VEC(pthread_t) threads;
     int running, sleeping, resuming;
+    unsigned taken; /* items so far; wraps around */
     bool searching; /* one thread is awake and about to look at the queue, so no other need be woken */
     bool summoned;  /* that thread is still in its sleep */
     bool stopping;
@@ -32,7 +33,7 @@ struct pool {
 
 /* Starts the first thread. */
 struct error *pool_start(struct pool *pool, clsched *s, const char *name, int limit,
-                         void (*run)(clsched *, struct link *));
+                         double (*run)(clsched *, struct link *));
 
 void pool_push(struct pool *pool, struct link *item, bool urgent);
 

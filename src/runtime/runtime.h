@@ -209,6 +209,6 @@ struct error *call_outcome(clsched_call *call, int status);
 void trace_memory(clsched *s);
 
 /* host_task.c: runs a step of the worker pool */
-void host_task_run(clsched *s, struct link *link);
+double host_task_run(clsched *s, struct link *link);
 
 #endif

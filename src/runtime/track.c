@@ -85,9 +85,10 @@ static void account(struct track *track, struct flight *flight, double start, do
         trace_span(track->trace, track->row, step->task->name, start, end, 0);
     } else {
         const struct move *move = CONTAINER_OF(step, struct move, step);
-        const char *name = step->queue != QUEUE_COMPUTE ? QUEUE_NAMES[step->queue]
-                           : move->from.block           ? "snapshot"
-                                                        : "zeros";
+        const char *name = move_is_upload(move)     ? "upload"
+                           : move_is_readback(move) ? "readback"
+                           : move->from.block       ? "snapshot"
+                                                    : "zeros";
         trace_span(track->trace, track->row, name, start, end, move->size);
     }
 }

@@ -126,9 +126,33 @@ START_TEST(eviction_takes_the_copy_whose_next_use_is_furthest)
     machine_stop(&machine);
 }
 
+START_TEST(a_simulation_keeps_stepping_while_workers_analyse)
+{
+    enum { STEPS = 200 };
+    static struct sim_task tasks[STEPS][2];
+    size_t size = _i ? 4 * MIB : 4 * KIB;
+    struct machine machine = machine_with_gpus(1, 4);
+    machine_start(&machine);
+    struct buffer *field = plan_buffer_new(size, NULL);
+    for (int i = 0; i < STEPS; i++) {
+        tasks[i][0] = (struct sim_task){.task.runner = RUN_ON_DEVICE, .seconds = 5e-3};
+        tasks[i][1] = (struct sim_task){.seconds = 20e-3};
+        sim_use(&tasks[i][0], USE_INOUT, field, size);
+        sim_use(&tasks[i][1], USE_IN, field, size);
+        machine_submit(&machine, &tasks[i][0], NULL);
+        machine_submit(&machine, &tasks[i][1], NULL);
+    }
+    machine_run(&machine, 0);
+    ck_assert_double_lt(machine.now, 1.1 * STEPS * 5e-3);
+    ck_assert_uint_le(plan_totals(machine.plan, SPACE_HOST).peak, 8 * size);
+    plan_buffer_release(machine.plan, field);
+    machine_stop(&machine);
+}
+
 void test_suite(TCase *tests)
 {
     tcase_add_test(tests, reading_ahead_keeps_the_device_busy_in_a_few_items_of_memory);
+    tcase_add_loop_test(tests, a_simulation_keeps_stepping_while_workers_analyse, 0, 2);
     tcase_add_test(tests, slow_reads_spread_over_the_workers);
     tcase_add_test(tests, results_do_not_pile_up_before_a_slow_consumer);
     tcase_add_loop_test(tests, reading_ahead_never_causes_a_spill, 0, 8);

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { EXIT_SKIPPED = 77, TIMEOUT_SECONDS = 600 };
+enum { EXIT_SKIPPED = 77, TIMEOUT_SECONDS = 300 };
 
 static char *scratch;
 static VEC(char *) kept;
