@@ -81,7 +81,7 @@ static struct error *look_up(struct expansion *expansion, const char *name, stru
         }
     }
     const struct graph_param *param = params_find(expansion->scope->params, name);
-    if (!param && strcmp(name, "here") == 0) {
+    if (!param && expansion->scope->folder && strcmp(name, "here") == 0) {
         *variable = (struct variable){&variable->only, 1, expansion->scope->folder};
         return NULL;
     }

@@ -28,13 +28,13 @@ struct param {
     const char *name;
     enum param_type type;
     bool required;
+    bool fixed;      /* it may not depend on a loop's variable */
+    bool names_task; /* its text names a task that has no id */
+    bool orders; /* a fixed bool that puts the task in a lane: its code path's if it has one, else its own */
     const char *fallback;       /* the default, as a user would write it, or NULL */
     const char *const *choices; /* ends with NULL */
     double least, most;         /* the range of integers and numbers; equal values mean any */
     const char *help;
-    bool fixed;      /* it may not depend on a loop's variable */
-    bool names_task; /* its text names a task that has no id */
-    bool orders; /* a fixed bool that puts the task in a lane: its code path's if it has one, else its own */
 };
 
 struct stage_arg; /* see ops/stage/args.h */
