@@ -47,11 +47,11 @@ typedef struct {
     size_t host_memory;    /* bytes; default: half of RAM or of the cgroup's limit */
     size_t device_memory;  /* bytes for each device; default: 85% of the device's memory */
     bool isolate;          /* one context for each device */
-    int window;            /* unfinished tasks at which clsched_submit blocks; default 4096 */
+    int window;            /* unfinished tasks at which clsched_submit blocks; default 1024 */
     const char *spill_dir; /* default: $TMPDIR if it is on a disk, else /var/tmp */
     bool profile;          /* take busy_seconds from device timestamps; costs microseconds a task */
     bool scribble;         /* debugging: fill each `out` with 0xFF bytes (NaN) before its task runs */
-    const char *trace;     /* a file for a Chrome trace, which Perfetto opens; implies `profile` */
+    const char *trace;     /* a file for a Chrome trace; implies `profile`; default: $CLSCHED_TRACE */
 } clsched_options;
 
 #define CLSCHED_OPTIONS(...) (&(const clsched_options){__VA_ARGS__})
@@ -189,7 +189,7 @@ typedef struct {
 
     const clsched_arg *args;
     int arg_count;
-    size_t global[3], local[3]; /* kernels: axes left at 0 are absent; `local` may be left to the driver */
+    size_t global[3], local[3]; /* kernels: axes left at 0 are absent; `local` may be left out */
 
     void *user;                  /* passed to the function; what it points to is not copied */
     void (*release)(void *user); /* called once when the task has ended, even if refused or never run */

@@ -26,6 +26,13 @@ static inline size_t round_up(size_t n, size_t to)
     return divide_up(n, to) * to;
 }
 
+/* Starts to fetch memory that is about to be written. Any address will do. */
+static inline void prefetch(const void *start, size_t size)
+{
+    for (size_t offset = 0; offset < size; offset += 64)
+        __builtin_prefetch((const char *)start + offset, 1);
+}
+
 /* These stop at SIZE_MAX, which no budget or limit admits. */
 static inline size_t saturating_add(size_t a, size_t b)
 {

@@ -62,6 +62,9 @@ static bool describe(cl_platform_id platform, cl_device_id id, struct device_fac
     copy_text(device->info.name, sizeof device->info.name, name);
     copy_text(device->info.platform, sizeof device->info.platform, platform_name);
     copy_text(device->driver, sizeof device->driver, driver);
+    size_t widest[16] = {0};
+    QUERY(id, CL_DEVICE_MAX_WORK_ITEM_SIZES, widest);
+    memcpy(device->widest, widest, sizeof device->widest);
     device->in_place = works_in_place(device);
     return available && memory && largest;
 }

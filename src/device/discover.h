@@ -13,6 +13,7 @@ struct device_facts {
     cl_device_id id;
     char driver[128];
     size_t largest;   /* buffer, in bytes */
+    size_t widest[3]; /* work-group, on each axis */
     size_t alignment; /* of a buffer, in bytes */
     double speed;     /* a rough guess, comparable between devices */
     bool unified;     /* its memory is the host's RAM */

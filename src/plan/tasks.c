@@ -148,10 +148,22 @@ static void leave_waiting_uses(struct plan *plan, struct use *use)
     buffer_wake(plan, use->buffer);
 }
 
+/* The tasks that come next were written long ago, on another core. An executor keeps its own part of a task,
+ * and the uses, right behind it. */
+static void prefetch_following(const struct task *task)
+{
+    const struct task *next = LIST_ITEM(task->link.next, struct task, link);
+    if (next && next->use_count && next->uses->after)
+        prefetch(next->uses->after, sizeof *next->uses->after);
+    if (next && next->link.next)
+        prefetch(CONTAINER_OF(next->link.next, struct task, link), sizeof *next + 3 * sizeof *next->uses);
+}
+
 /* The task has its blocks, or an error. */
 void task_admitted(struct plan *plan, struct task *task)
 {
     task->admitted = true;
+    prefetch_following(task);
     list_remove(&plan->waiting, &task->link);
     plan->waiting_bytes -= task->footprint;
     forget_hint(task);

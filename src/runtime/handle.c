@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum { DEFAULT_WINDOW = 4096, MOST_WORKERS = 4096 };
+enum { DEFAULT_WINDOW = 1024, MOST_WORKERS = 4096 };
 
 /* The rest is for the driver, other programs, and the display. */
 static const double DEVICE_SHARE = 0.85;
@@ -37,6 +37,10 @@ static struct error *complete_options(clsched_options *options, bool adopts)
         options->window = DEFAULT_WINDOW;
     if (!options->host_memory)
         options->host_memory = host_memory() / 2;
+    if (!options->trace)
+        options->trace = secure_getenv("CLSCHED_TRACE");
+    if (options->trace && !*options->trace)
+        options->trace = NULL;
     options->profile |= options->trace != NULL;
     options->isolate &= !adopts;
     if (!options->devices || !*options->devices)

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 /* A small job has room for about three arguments. */
-enum { SMALL_JOB = sizeof(struct job) + 640, CACHE_LINE = 64 };
+enum { SMALL_JOB = sizeof(struct job) + 640 };
 
 struct job *job_allocate(clsched *s, size_t size, bool *is_small)
 {
@@ -30,8 +30,7 @@ void job_prepare_next(clsched *s)
         return;
     struct job *job = LIST_POP(&s->spare_jobs, struct job, task.link);
     s->spare_count--;
-    for (size_t offset = 0; offset < sizeof *job + sizeof(struct use); offset += CACHE_LINE)
-        __builtin_prefetch((char *)job + offset, 1);
+    prefetch(job, sizeof *job + sizeof(struct use) + sizeof(clsched_arg));
     atomic_store_explicit(&s->next_job, job, memory_order_release);
 }
 

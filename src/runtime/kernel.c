@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "device/group.h"
 #include "device/program.h"
 #include "device/signature.h"
 
@@ -17,6 +18,7 @@ struct build {
     struct program program; /* in leaders only */
     struct signature signature;
     cl_kernel handle;
+    struct group_choice group; /* the dispatcher's own */
     struct error *error;
 };
 
@@ -182,19 +184,22 @@ static struct error *set_argument(clsched_call *call, cl_kernel kernel, int i)
     cl_mem mem = clsched_call_mem(call, i);
     cl_int status = mem ? clSetKernelArg(kernel, (cl_uint)i, sizeof mem, &mem)
                         : clSetKernelArg(kernel, (cl_uint)i, arg->size, clsched_call_data(call, i));
-    return error_wrap(cl_check(status, "clSetKernelArg"), "argument %d", i);
+    return status == CL_SUCCESS ? NULL : error_wrap(cl_check(status, "clSetKernelArg"), "argument %d", i);
 }
 
 struct error *kernel_enqueue(clsched_call *call, cl_uint wait_count, const cl_event *waits, cl_event *event)
 {
     const struct job *job = call->job;
-    const struct build *build = &job->kernel->builds[call->device];
+    struct build *build = &job->kernel->builds[call->device];
     struct error *error = build->error ? error_retain(build->error)
                                        : signature_check(&build->signature, job->args, job->arg_count);
     for (int i = 0; i < job->arg_count && !error; i++)
         error = set_argument(call, build->handle, i);
     if (error)
         return error;
+    const size_t *local = job->local[0] ? job->local
+                                        : group_choose(&build->group, &call->s->facts[call->device],
+                                                       build->handle, job->global);
     return CL_CALL(clEnqueueNDRangeKernel, call->queue, build->handle, job->dimensions, NULL, job->global,
-                   job->local[0] ? job->local : NULL, wait_count, waits, event);
+                   local, wait_count, waits, event);
 }

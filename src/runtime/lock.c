@@ -7,9 +7,9 @@
 
 #include <sched.h>
 
-static const double FIRST_BACKOFF = 4e-6;
+static const double FIRST_BACKOFF = 16e-6;
 
-enum { ATTEMPTS = 6, PROMPT_ATTEMPTS = 200 };
+enum { ATTEMPTS = 5, PROMPT_ATTEMPTS = 200 };
 
 static void stay_away(double seconds)
 {

@@ -11,7 +11,8 @@
 /* An idle thread spins for about what waking it would cost. */
 static const double SPIN_SECONDS = 100e-6, BATCH_SECONDS = 30e-6;
 
-/* Items that follow each other this quickly are not worth a second thread. */
+/* A streak of items this short is not worth a second thread. */
+enum { TINY_STREAK = 16 };
 static const double TINY_SECONDS = 2e-6;
 
 /* The pool whose `run` this thread is in, while it holds the lock on its way back. */
@@ -50,50 +51,57 @@ static void spin_for_work(struct pool *pool)
     runtime_lock(pool->s);
 }
 
-/* While another thread races through tiny items, this one only watches, in case that one gets a long one. */
+/* Tiny items go fastest on one thread. Another only watches, in case that one gets a long item. */
+static bool is_in_the_way(const struct pool *pool)
+{
+    return pool->running && pool->tiny_streak >= TINY_STREAK;
+}
+
 static void search(struct pool *pool)
 {
     pool->searching = true;
-    for (unsigned before; !pool->stopping;) {
-        before = pool->taken;
+    for (bool watches = true; watches && !pool->stopping;) {
+        unsigned before = pool->taken;
         spin_for_work(pool);
-        if (!pool->running || pool->taken - before < (unsigned)(BATCH_SECONDS / TINY_SECONDS))
-            break;
+        watches = is_in_the_way(pool) && pool->taken != before;
     }
     pool->searching = false;
 }
 
-static void idle(struct pool *pool)
+/* Returns when the thread is to take an item, or to end. */
+static void find_work(struct pool *pool)
 {
-    if (pool->searching) {
-        pool_notify(pool, WORK_SOON);
-    } else {
-        search(pool);
-        if (can_take(pool))
-            return;
+    while (!pool->stopping && (!can_take(pool) || is_in_the_way(pool))) {
+        if (pool->searching) {
+            pool_notify(pool, WORK_SOON);
+        } else {
+            search(pool);
+            if (can_take(pool))
+                return;
+        }
+        pool->sleeping++;
+        while (!pool->summoned && !pool->stopping)
+            pthread_cond_wait(&pool->work, &pool->s->lock);
+        pool->sleeping--;
+        pool->summoned = pool->searching = false;
     }
-    pool->sleeping++;
-    while (!pool->summoned && !pool->stopping)
-        pthread_cond_wait(&pool->work, &pool->s->lock);
-    pool->sleeping--;
-    pool->summoned = pool->searching = false;
 }
 
-/* Returns false if the thread is in the way: tiny items go fastest on one thread. */
-static bool run_next(struct pool *pool)
+static void run_next(struct pool *pool)
 {
     struct link *item = list_pop(&pool->queue);
-    unsigned own = ++pool->taken;
+    pool->taken++;
     pool->running++;
     pool_notify(pool, WORK_SOON);
     double seconds = pool->run(pool->s, item);
     pool->running--;
+    pool->tiny_streak =
+        seconds < TINY_SECONDS ? MIN(pool->tiny_streak + 1, 2 * TINY_STREAK) : pool->tiny_streak / 2;
     if (pool->resuming)
         pthread_cond_signal(&pool->slot);
     returning_to = pool;
     runtime_pump(pool->s);
     returning_to = NULL;
-    return seconds > TINY_SECONDS / 2 || pool->taken == own || !pool->running;
 }
 
 static void *serve(void *argument)
@@ -101,9 +109,8 @@ static void *serve(void *argument)
     struct pool *pool = argument;
     runtime_lock(pool->s);
     pool->searching = false;
-    while (!pool->stopping)
-        if (!can_take(pool) || !run_next(pool))
-            idle(pool);
+    for (find_work(pool); !pool->stopping; find_work(pool))
+        run_next(pool);
     runtime_unlock(pool->s);
     return NULL;
 }

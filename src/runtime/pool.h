@@ -22,6 +22,7 @@ struct pool {
     struct list queue;
     VEC(pthread_t) threads;
     int running, sleeping, resuming;
+    int tiny_streak;
     unsigned taken; /* items so far; wraps around */
     bool searching; /* one thread is awake and about to look at the queue, so no other need be woken */
     bool summoned;  /* that thread is still in its sleep */

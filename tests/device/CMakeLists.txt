@@ -1,0 +1,1 @@
+clsched_test(device SOURCES test_device.c USES clsched_device)

@@ -17,8 +17,8 @@ static int on_host(clsched_call *call, void *user)
 
 static void launch(struct bench *b)
 {
-    clsched_submit(b->s,
-                   CLSCHED_TASK(.kernel = b->kernel, .global = {1}, CLSCHED_ARGS(CLSCHED_INOUT(b->counter))));
+    clsched_submit(b->s, CLSCHED_TASK(.kernel = b->kernel, .global = {1}, .local = {1},
+                                      CLSCHED_ARGS(CLSCHED_INOUT(b->counter))));
 }
 
 static void chain(void *state, long count)

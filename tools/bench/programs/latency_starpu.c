@@ -19,7 +19,7 @@ static void on_device(void *buffers[], void *state)
     struct bench *b = state;
     size_t one = 1;
     MUST_CL(clSetKernelArg, b->kernel, 0, sizeof(cl_mem), &STARPU_VECTOR_GET_DEV_HANDLE(buffers[0]));
-    MUST_CL(clEnqueueNDRangeKernel, b->queue, b->kernel, 1, NULL, &one, NULL, 0, NULL, NULL);
+    MUST_CL(clEnqueueNDRangeKernel, b->queue, b->kernel, 1, NULL, &one, &one, 0, NULL, NULL);
 }
 
 static void on_host(void *buffers[], void *counter)

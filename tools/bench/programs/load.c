@@ -65,8 +65,9 @@ clsched_kernel *load_kernel(clsched *s)
 
 void load_submit(clsched *s, clsched_kernel *kernel, const struct load *load, clsched_buffer *buffer)
 {
-    clsched_submit(s, CLSCHED_TASK(.kernel = kernel, .global = {load->items},
-                                   CLSCHED_ARGS(CLSCHED_INOUT(buffer), CLSCHED_UINT(load->rounds))));
+    clsched_submit(s,
+                   CLSCHED_TASK(.kernel = kernel, .global = {load->items}, .local = {raw_group(load->items)},
+                                CLSCHED_ARGS(CLSCHED_INOUT(buffer), CLSCHED_UINT(load->rounds))));
 }
 
 float load_seed(long index)

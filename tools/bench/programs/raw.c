@@ -58,11 +58,19 @@ struct pinned raw_pinned(struct raw *raw, size_t bytes)
     return pinned;
 }
 
+size_t raw_group(size_t items)
+{
+    size_t group = 256;
+    while (group && items % group)
+        group -= 32;
+    return group ? group : 1;
+}
+
 void raw_launch(struct raw *raw, cl_mem mem, size_t items, cl_event after, cl_event *done)
 {
     MUST_CL(clSetKernelArg, raw->kernel, 0, sizeof mem, &mem);
-    MUST_CL(clEnqueueNDRangeKernel, raw->device.queues[COMPUTE_QUEUE], raw->kernel, 1, NULL, &items, NULL,
-            after != NULL, after ? &after : NULL, done);
+    MUST_CL(clEnqueueNDRangeKernel, raw->device.queues[COMPUTE_QUEUE], raw->kernel, 1, NULL, &items,
+            &(size_t){raw_group(items)}, after != NULL, after ? &after : NULL, done);
 }
 
 void raw_write(struct raw *raw, cl_mem mem, size_t bytes, const void *from)

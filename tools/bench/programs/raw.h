@@ -34,4 +34,7 @@ void raw_read(struct raw *raw, cl_mem mem, size_t bytes, void *to);
 
 void raw_finish(struct raw *raw);
 
+/* The work-group size that every side uses. NVIDIA's driver is slow to choose one itself. */
+size_t raw_group(size_t items);
+
 #endif

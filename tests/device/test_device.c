@@ -1,0 +1,51 @@
+/* Selectors and work-group sizes, on made-up devices. */
+#include "base/random.h"
+#include "base/util.h"
+#include "device/group.h"
+#include "support/support.h"
+
+static const struct device_facts MACHINE[] = {{.info = {0, .gpu = true}, .widest = {1024, 1024, 64}},
+                                              {.info = {1, .gpu = true, .fp64 = true}},
+                                              {.info = {2, .fp64 = true}},
+                                              {.info = {3}}};
+
+START_TEST(selectors_pick_what_they_say)
+{
+    static const struct {
+        const char *selector;
+        uint64_t devices;
+    } CASES[] = {{"auto", 7}, {"GPU", 3}, {"cpu", 12}, {"all", 15}, {"fp64", 6}, {"0,2", 5}, {" 3 , 1", 10}};
+    uint64_t chosen;
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        assert_ok(devices_select(CASES[i].selector, MACHINE, 4, &chosen));
+        ck_assert_uint_eq(chosen, CASES[i].devices);
+    }
+    assert_fails(devices_select("0,", MACHINE, 4, &chosen), "not a device selector");
+    assert_fails(devices_select("4", MACHINE, 4, &chosen), "device 4 is not available");
+    assert_fails(devices_select("gpu", MACHINE + 2, 2, &chosen), "no gpu device");
+    assert_fails(devices_select("auto", MACHINE, 0, &chosen), "pocl-opencl-icd");
+}
+
+START_TEST(a_chosen_group_divides_the_range_and_fits_the_device)
+{
+    uint64_t seed = 1;
+    struct group_choice choice = {.most = 640};
+    ck_assert_uint_eq(group_choose(&choice, MACHINE, NULL, (size_t[]){1000000, 0, 0})[0], 160);
+    ck_assert_uint_eq(group_choose(&choice, MACHINE, NULL, (size_t[]){601, 0, 0})[0], 601);
+    ck_assert_ptr_null(group_choose(&choice, MACHINE, NULL, (size_t[]){1000003, 0, 0}));
+    for (int i = 0; i < 2000; i++) {
+        size_t global[3] = {0}, items = 1;
+        for (int axis = random_below(&seed, 3); axis >= 0; axis--)
+            global[axis] = 1 + (size_t)random_below(&seed, random_below(&seed, 2) ? 4 : 700);
+        const size_t *local = group_choose(&choice, MACHINE, NULL, global);
+        for (int axis = 0; local && axis < 3; items *= local[axis++])
+            ck_assert(MAX(global[axis], 1) % local[axis] == 0 && local[axis] <= MACHINE->widest[axis]);
+        ck_assert_uint_le(items, choice.most);
+    }
+}
+
+void test_suite(TCase *tests)
+{
+    tcase_add_test(tests, selectors_pick_what_they_say);
+    tcase_add_test(tests, a_chosen_group_divides_the_range_and_fits_the_device);
+}
