@@ -17,6 +17,10 @@ add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototy
                     -Wno-format-nonliteral -Wno-missing-field-initializers
                     -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=
                     $<$<BOOL:${CLSCHED_WERROR}>:-Werror>)
+# A prefetch for writing; processors that lack it ignore it.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_compile_options(-mprfchw)
+endif()
 if(CLSCHED_SANITIZE)
   add_compile_options(-fsanitize=${CLSCHED_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${CLSCHED_SANITIZE})

@@ -203,8 +203,9 @@ typedef struct {
 #define CLSCHED_TASK(...) (&(const clsched_task){__VA_ARGS__})
 
 /* Builds the kernel for the first device that would run it, and checks the kinds of these arguments against
- * its parameters, as a task's are checked when it runs. Their buffers may be NULL. A failure is recorded on
- * the handle. */
+ * its parameters, as a task's are checked when it runs. Their buffers may be NULL, and the `size` of one may
+ * hold a scalar kind such as CLSCHED_ARG_FLOAT, which its parameter must then point to. A failure is recorded
+ * on the handle. */
 CLSCHED_API int clsched_kernel_check(clsched_kernel *kernel, const clsched_arg *args, int arg_count);
 
 /* Copies and queues the task, and returns 0. Blocks while the window is full. A task that is refused counts

@@ -4,6 +4,7 @@
 
 enum {
     HOST_SLOTS_BEYOND_WORKERS = 3, /* so that inputs arrive while the workers are busy */
+    EARLY_PER_DEVICE = 3,          /* host tasks whose readbacks are enqueued ahead */
     BLOCKED_PER_WORKER = 16,       /* each blocked task holds a thread */
     ADMIT = -1,
     STALLED = -2, /* on a buffer, which will wake it */
@@ -22,7 +23,8 @@ static int memory_queue(const struct plan *plan, int space)
 static int find_worker_slot(const struct plan *plan, const struct task *task)
 {
     int slots = plan->config.workers + HOST_SLOTS_BEYOND_WORKERS;
-    if (task->unended_inputs && plan->host_load + plan->host_early >= slots)
+    if (task->unended_inputs && (plan->host_load + plan->host_early >= slots ||
+                                 plan->host_early >= EARLY_PER_DEVICE * plan->main_devices))
         return READY_EARLY;
     if (plan->host_load >= slots ||
         (plan->blocked >= BLOCKED_PER_WORKER * plan->config.workers && task != oldest_waiting(plan)))

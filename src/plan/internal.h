@@ -88,6 +88,8 @@ struct plan {
 
     struct space spaces[SPACE_DEVICE + MAX_DEVICES];
     struct device_load loads[MAX_DEVICES];
+    struct list spare_versions; /* since they end on another core, where malloc is slow to get them back */
+    int spare_count;
     struct table estimates;
     struct error *eviction_error;
 };
@@ -152,7 +154,7 @@ void step_start(struct plan *plan, struct step *step);
 void move_start(struct plan *plan, struct block *from, struct block *to, struct buffer *buffer, bool evicts);
 
 /* versions.c */
-struct version *version_new(struct buffer *buffer);
+struct version *version_new(struct plan *plan, struct buffer *buffer);
 void version_release(struct plan *plan, struct version *version);
 bool version_is_needed(const struct version *version);
 void version_settle(struct plan *plan, struct version *version);

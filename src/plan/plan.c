@@ -39,6 +39,8 @@ void plan_free(struct plan *plan)
             resource_drop(plan, CONTAINER_OF(plan->loads[d].tools.last, struct block, tool_link));
     for (int space = 0; space < SPACE_DEVICE + plan->config.device_count; space++)
         pool_empty(plan, space);
+    LIST_EACH (version, &plan->spare_versions, struct version, backlog_link)
+        free(version);
     table_clear(&plan->estimates, free);
     error_release(plan->eviction_error);
     free(plan->queues);

@@ -12,7 +12,7 @@ static bool make_versions(struct plan *plan, struct task *task)
     bool made = true;
     TASK_EACH_USE (use, task)
         if (use_writes(use))
-            made &= (use->after = version_new(use->buffer)) != NULL;
+            made &= (use->after = version_new(plan, use->buffer)) != NULL;
     if (!made)
         TASK_EACH_USE (use, task)
             if (use->after)

@@ -3,14 +3,24 @@
 
 #include <stdlib.h>
 
-struct version *version_new(struct buffer *buffer)
+enum { MOST_SPARE_VERSIONS = 1024 };
+
+static struct version *version_init(struct version *version, struct buffer *buffer)
 {
-    struct version *version = malloc(sizeof *version);
     if (version) {
         *version = (struct version){.buffer = buffer, .references = 1};
         buffer->references++;
     }
     return version;
+}
+
+struct version *version_new(struct plan *plan, struct buffer *buffer)
+{
+    struct version *spare = LIST_POP(&plan->spare_versions, struct version, backlog_link);
+    plan->spare_count -= spare != NULL;
+    if (plan->spare_count)
+        prefetch(CONTAINER_OF(plan->spare_versions.first, struct version, backlog_link), sizeof *spare);
+    return version_init(spare ? spare : malloc(sizeof *spare), buffer);
 }
 
 struct buffer *plan_buffer_new(size_t size, const struct home *home)
@@ -19,7 +29,7 @@ struct buffer *plan_buffer_new(size_t size, const struct home *home)
     if (!buffer)
         return NULL;
     *buffer = (struct buffer){.size = size, .references = 1, .aligned = home && home->aligned};
-    buffer->current = version_new(buffer);
+    buffer->current = version_init(malloc(sizeof *buffer->current), buffer);
     buffer->home = home ? malloc(sizeof *buffer->home) : NULL;
     if (!buffer->current || (home && !buffer->home)) {
         free(buffer->home);
@@ -68,7 +78,12 @@ void version_release(struct plan *plan, struct version *version)
     version->buffer->versions -= version->counted;
     buffer_release(plan, version->buffer);
     error_release(version->poison);
-    free(version);
+    if (plan->spare_count == MOST_SPARE_VERSIONS) {
+        free(version);
+        return;
+    }
+    list_insert_after(&plan->spare_versions, NULL, &version->backlog_link);
+    plan->spare_count++;
 }
 
 /* Whether any task that is not yet admitted, or not yet submitted, can read it. */
