@@ -7,14 +7,20 @@
 
 #include <sched.h>
 
-static const double FIRST_BACKOFF = 16e-6;
+static const double GLANCE_SECONDS = 3e-6;
 
-enum { ATTEMPTS = 5, PROMPT_ATTEMPTS = 200 };
+enum { BUSY_TURNS = 2, MOST_GLANCES = 40, ATTEMPTS = 8, PROMPT_ATTEMPTS = 200 };
 
-static void stay_away(double seconds)
+/* Lasts while the lock keeps being taken and given back. */
+static void stay_away(const clsched *s)
 {
-    for (double end = clock_now() + seconds; clock_now() < end;)
-        sched_yield();
+    for (int glance = 0; glance < MOST_GLANCES; glance++) {
+        unsigned before = atomic_load_explicit(&s->turns, memory_order_relaxed);
+        for (double end = clock_now() + GLANCE_SECONDS; clock_now() < end;)
+            sched_yield();
+        if (atomic_load_explicit(&s->turns, memory_order_relaxed) - before < BUSY_TURNS)
+            return;
+    }
 }
 
 void runtime_lock(clsched *s)
@@ -22,7 +28,7 @@ void runtime_lock(clsched *s)
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         if (pthread_mutex_trylock(&s->lock) == 0)
             return;
-        stay_away(FIRST_BACKOFF * (1 << attempt));
+        stay_away(s);
     }
     pthread_mutex_lock(&s->lock);
 }
@@ -37,6 +43,8 @@ void runtime_lock_promptly(clsched *s)
 
 void runtime_unlock(clsched *s)
 {
+    atomic_store_explicit(&s->turns, atomic_load_explicit(&s->turns, memory_order_relaxed) + 1,
+                          memory_order_relaxed);
     pthread_mutex_unlock(&s->lock);
 }
 

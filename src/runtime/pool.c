@@ -39,32 +39,41 @@ static bool can_take(const struct pool *pool)
     return pool->queue.first && pool->running + pool->resuming < pool->limit;
 }
 
-static void spin_for_work(struct pool *pool)
-{
-    pool->urgency = can_take(pool) ? WORK_SOON : NO_WORK;
-    runtime_unlock(pool->s);
-    double start = clock_now(), waited = 0;
-    while (waited < SPIN_SECONDS && pool->urgency < (waited < BATCH_SECONDS ? WORK_NOW : WORK_SOON)) {
-        sched_yield();
-        waited = clock_now() - start;
-    }
-    runtime_lock(pool->s);
-}
-
-/* Tiny items go fastest on one thread. Another only watches, in case that one gets a long item. */
+/* Tiny items go fastest on one thread. */
 static bool is_in_the_way(const struct pool *pool)
 {
     return pool->running && pool->tiny_streak >= TINY_STREAK;
 }
 
+static void spin_for_work(const struct pool *pool)
+{
+    double start = clock_now(), waited = 0;
+    while (waited < SPIN_SECONDS && pool->urgency < (waited < BATCH_SECONDS ? WORK_NOW : WORK_SOON)) {
+        sched_yield();
+        waited = clock_now() - start;
+    }
+}
+
+/* Lasts while another thread races through the queue, and ends soon after that one gets a long item. */
+static void watch(const struct pool *pool)
+{
+    for (unsigned before = pool->taken - TINY_STREAK; pool->taken - before >= TINY_STREAK;) {
+        before = pool->taken;
+        nanosleep(&(struct timespec){0, (long)(1e9 * SPIN_SECONDS)}, NULL);
+    }
+}
+
 static void search(struct pool *pool)
 {
+    bool watches = is_in_the_way(pool);
     pool->searching = true;
-    for (bool watches = true; watches && !pool->stopping;) {
-        unsigned before = pool->taken;
+    pool->urgency = NO_WORK;
+    runtime_unlock(pool->s);
+    if (watches)
+        watch(pool);
+    else
         spin_for_work(pool);
-        watches = is_in_the_way(pool) && pool->taken != before;
-    }
+    runtime_lock(pool->s);
     pool->searching = false;
 }
 
@@ -90,7 +99,7 @@ static void find_work(struct pool *pool)
 static void run_next(struct pool *pool)
 {
     struct link *item = list_pop(&pool->queue);
-    pool->taken++;
+    atomic_store_explicit(&pool->taken, pool->taken + 1, memory_order_relaxed);
     pool->running++;
     pool_notify(pool, WORK_SOON);
     double seconds = pool->run(pool->s, item);

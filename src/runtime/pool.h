@@ -23,9 +23,9 @@ struct pool {
     VEC(pthread_t) threads;
     int running, sleeping, resuming;
     int tiny_streak;
-    unsigned taken; /* items so far; wraps around */
-    bool searching; /* one thread is awake and about to look at the queue, so no other need be woken */
-    bool summoned;  /* that thread is still in its sleep */
+    atomic_uint taken; /* items so far; wraps around, and is read without the lock */
+    bool searching;    /* one thread is awake and about to look at the queue, so no other need be woken */
+    bool summoned;     /* that thread is still in its sleep */
     bool stopping;
     pthread_cond_t work, slot;
     atomic_int urgency; /* of the queue, for the searching thread to spin on, away from the busy fields */

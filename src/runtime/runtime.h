@@ -88,6 +88,7 @@ struct storage;
 
 struct clsched {
     pthread_mutex_t lock;
+    atomic_uint turns; /* that the lock has been held; read without it */
     struct plan *plan;
     struct plan_output output;
     int unfinished;
