@@ -1,0 +1,5 @@
+foreach(example simulation batches queue clfft)
+  add_executable(example-${example} ${example}.c)
+  target_link_libraries(example-${example} PRIVATE clsched::clsched)
+endforeach()
+target_link_libraries(example-clfft PRIVATE ${CLFFT_LIBRARY} OpenCL::OpenCL Threads::Threads m)

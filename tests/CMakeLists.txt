@@ -15,15 +15,20 @@ set(test_environment
     LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/lsan.supp:print_suppressions=0
     TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/tsan.supp:halt_on_error=1)
 
+# clsched_script_test(NAME command...)
+function(clsched_script_test name)
+  add_test(NAME ${name} COMMAND ${ARGN} COMMAND_EXPAND_LISTS)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${test_environment}" SKIP_RETURN_CODE 77 TIMEOUT 1500)
+endfunction()
+
 # clsched_test(NAME SOURCES file... USES target...) makes the program test-NAME from one Check suite.
 function(clsched_test name)
   cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
   add_executable(test-${name} ${ARG_SOURCES})
   target_link_libraries(test-${name} PRIVATE ${ARG_USES} test_support)
-  add_test(NAME ${name} COMMAND test-${name})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${test_environment}" SKIP_RETURN_CODE 77 TIMEOUT 1500)
+  clsched_script_test(${name} test-${name})
 endfunction()
 
-foreach(folder base device plan runtime array io ops graph clsched-run)
+foreach(folder base device plan runtime array io ops graph clsched-run cl installed)
   add_subdirectory(${folder})
 endforeach()

@@ -1,0 +1,51 @@
+/* Oclgrind is not thread-safe, though OpenCL asks it to be. Preloaded before it, this lets one call in at a
+ * time. OpenCL functions take at most ten arguments here, all integers or pointers, so one wrapper fits all.
+ */
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdint.h>
+
+typedef uintptr_t word;
+typedef word function(word, word, word, word, word, word, word, word, word, word);
+
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+
+#define WRAP(name)                                                                                           \
+    __attribute__((visibility("default"))) function name;                                                    \
+    word name(word a, word b, word c, word d, word e, word f, word g, word h, word i, word j)                \
+    {                                                                                                        \
+        function *next = (function *)dlsym(RTLD_NEXT, #name);                                                \
+        pthread_mutex_lock(&lock);                                                                           \
+        word result = next(a, b, c, d, e, f, g, h, i, j);                                                    \
+        pthread_mutex_unlock(&lock);                                                                         \
+        return result;                                                                                       \
+    }
+
+WRAP(clBuildProgram)
+WRAP(clCreateBuffer)
+WRAP(clCreateCommandQueue)
+WRAP(clCreateKernel)
+WRAP(clCreateProgramWithBinary)
+WRAP(clCreateProgramWithSource)
+WRAP(clEnqueueBarrierWithWaitList)
+WRAP(clEnqueueCopyBuffer)
+WRAP(clEnqueueFillBuffer)
+WRAP(clEnqueueMapBuffer)
+WRAP(clEnqueueMarkerWithWaitList)
+WRAP(clEnqueueNDRangeKernel)
+WRAP(clEnqueueReadBuffer)
+WRAP(clEnqueueUnmapMemObject)
+WRAP(clEnqueueWriteBuffer)
+WRAP(clFinish)
+WRAP(clFlush)
+WRAP(clGetEventInfo)
+WRAP(clGetKernelArgInfo)
+WRAP(clGetKernelWorkGroupInfo)
+WRAP(clGetProgramInfo)
+WRAP(clReleaseCommandQueue)
+WRAP(clReleaseEvent)
+WRAP(clReleaseKernel)
+WRAP(clReleaseMemObject)
+WRAP(clReleaseProgram)
+WRAP(clSetKernelArg)
+WRAP(clWaitForEvents)
