@@ -11,6 +11,9 @@
 
 static const double TICK_SECONDS = 0.1;
 
+/* Items that have turned out tiny get a longer queue, so that they go from thread to thread in batches. */
+enum { BATCH = 128, TINY_ARRAY = 256 * KIB };
+
 /* Moves into the next pass of the loop that `expanding` has come to, if there is one. */
 static void enter_loop(struct run *run)
 {
@@ -168,6 +171,12 @@ static void tick(struct run *run)
     }
 }
 
+static size_t room(const struct run *run)
+{
+    size_t largest = run->shared.largest_array;
+    return run->window + (run->graph->totals.done && largest && largest <= TINY_ARRAY ? BATCH : 0);
+}
+
 static void run_all(struct run *run)
 {
     for (double next_tick = 0; run->expanding || run->length;) {
@@ -175,7 +184,7 @@ static void run_all(struct run *run)
             tick(run);
             next_tick = clock_now() + TICK_SECONDS;
         }
-        while (run->expanding && run->length < run->window)
+        while (run->expanding && run->length < room(run))
             expand_next(run);
         size_t length = run->length;
         run->awaited.count = 0;
@@ -195,7 +204,7 @@ void graph_execute(clsched_graph *graph, clsched *s)
         .graph = graph,
         .shared = {.s = s, .overwrite = graph->options.overwrite, .spill_dir = graph->options.spill_dir},
         .window = (size_t)4 * stats.devices + (size_t)2 * stats.workers + 4};
-    if (VEC_RESERVE(&run.awaited, run.window))
+    if (VEC_RESERVE(&run.awaited, run.window + BATCH))
         run.root = run.expanding = pass_new(NULL, &graph->program, &scope, &run.shared);
     if (run.root)
         run_all(&run);

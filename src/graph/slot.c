@@ -77,6 +77,7 @@ struct error *slot_bind(struct pass *pass, const struct step *step)
 static int open_header(clsched_call *call, void *user)
 {
     struct slot *slot = user;
+    pass->run->largest_array = MAX(pass->run->largest_array, layout.rank ? layout_bytes(&layout) : 0);
     slot->begun = true;
     return error_to_call(call, slot->op->open(&slot->call));
 }
@@ -99,6 +100,7 @@ struct error *slot_describe(struct pass *pass, const struct step *step)
                              slot->call.input_ids[i]);
     if (!slot->op->describe)
         return NULL;
+    pass->run->largest_array = MAX(pass->run->largest_array, layout.rank ? layout_bytes(&layout) : 0);
     slot->begun = true;
     return slot->op->describe(&slot->call, &slot->array.layout);
 }
@@ -119,6 +121,7 @@ static void release_inputs(struct pass *pass, const struct step *user)
 struct error *slot_launch(struct pass *pass, const struct step *step)
 {
     struct slot *slot = slot_of(pass, step);
+    pass->run->largest_array = MAX(pass->run->largest_array, layout.rank ? layout_bytes(&layout) : 0);
     slot->begun = true;
     struct error *error = slot->op->launch(&slot->call);
     slot->submitted = !error;
@@ -133,6 +136,7 @@ struct error *slot_submit(struct pass *pass, const struct step *step)
     struct error *error = layout.rank ? array_init(&slot->array, pass->run->s, &layout, NULL) : NULL;
     if (error)
         return error;
+    pass->run->largest_array = MAX(pass->run->largest_array, layout.rank ? layout_bytes(&layout) : 0);
     slot->begun = true;
     error = slot->op->submit(&slot->call);
     slot->submitted = !error;

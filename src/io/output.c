@@ -28,10 +28,20 @@ static int folder_length(const char *path)
 static int open_unnamed(const char *path)
 {
     char *folder = text_format("%.*s.", folder_length(path), path);
-    bool possible = folder && access("/proc/self/fd", F_OK) == 0;
-    int fd = possible ? open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666) : -1;
+    static atomic_bool has_proc;
+    if (!has_proc)
+        has_proc = access("/proc/self/fd", F_OK) == 0;
+    int fd = folder && has_proc ? open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666) : -1;
     free(folder);
     return fd;
+}
+
+/* Returns 0, or -1 with errno set. It never replaces a file. */
+static int link_unnamed(int fd, const char *name)
+{
+    char handle[32];
+    snprintf(handle, sizeof handle, "/proc/self/fd/%d", fd);
+    return linkat(AT_FDCWD, handle, AT_FDCWD, name, AT_SYMLINK_FOLLOW);
 }
 
 /* Links the unnamed file under a hidden name, or creates a file there if none is open. The name is random
@@ -44,14 +54,8 @@ static struct error *take_hidden_name(struct output *output)
     char *name = text_format("%.*s.clsched-%016llx.tmp", folder_length(output->path), output->path, noise);
     if (!name)
         return error_no_memory();
-    int result;
-    if (output->fd >= 0) {
-        char handle[32];
-        snprintf(handle, sizeof handle, "/proc/self/fd/%d", output->fd);
-        result = linkat(AT_FDCWD, handle, AT_FDCWD, name, AT_SYMLINK_FOLLOW);
-    } else {
-        result = output->fd = open(name, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
-    }
+    int result = output->fd >= 0 ? link_unnamed(output->fd, name)
+                                 : (output->fd = open(name, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666));
     if (result >= 0) {
         output->temporary = name;
         return NULL;
@@ -74,10 +78,10 @@ static struct error *check_target(const char *path, bool overwrite)
 struct error *output_open(struct output *output, const char *path, bool overwrite)
 {
     *output = (struct output){.path = strdup(path), .fd = -1, .overwrite = overwrite};
-    struct error *error = output->path ? file_make_parents(path) : error_no_memory();
-    if (!error)
-        error = check_target(path, overwrite);
-    if (!error && (output->fd = open_unnamed(path)) < 0)
+    struct error *error = output->path ? check_target(path, overwrite) : error_no_memory();
+    /* The folder is usually there already. */
+    if (!error && (output->fd = open_unnamed(path)) < 0 && !(error = file_make_parents(path)) &&
+        (output->fd = open_unnamed(path)) < 0)
         error = take_hidden_name(output);
     if (error)
         output_discard(output);
@@ -123,7 +127,8 @@ static struct error *publish(struct output *output)
 
 struct error *output_commit(struct output *output)
 {
-    struct error *error = output->temporary ? NULL : take_hidden_name(output);
+    bool named = !output->temporary && link_unnamed(output->fd, output->path) == 0;
+    struct error *error = named || output->temporary ? NULL : take_hidden_name(output);
     if (output->temporary)
         error = publish(output);
     error = error_wrap(error, "%s", output->path);

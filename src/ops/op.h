@@ -56,6 +56,7 @@ struct op_run {
     clsched *s;
     bool overwrite;
     const char *spill_dir;            /* or NULL */
+    size_t largest_array;             /* in bytes, of those submitted so far */
     struct table lanes;               /* see op_lane; whoever made the run clears it */
     _Atomic(const char *) fft_engine; /* a static name, set by the tasks that use one */
 };

@@ -5,6 +5,9 @@
 /* Smaller inputs may be read by all workers at once, until each device has two waiting. */
 static const size_t LARGE = 32 * MIB;
 
+/* This much is never too much. Tiny results go fastest when threads pass them on in batches. */
+static const size_t NEGLIGIBLE = 2 * MIB;
+
 static enum consumer consumer_of(const struct task *reader)
 {
     return reader->runner == RUN_ON_DEVICE ? FOR_DEVICES : FOR_WORKERS;
@@ -15,13 +18,16 @@ void backlog_add(struct plan *plan, struct version *version)
     if (!version->unread || version->backlog || !next_reader(version))
         return;
     version->backlog = &plan->backlogs[consumer_of(next_reader(version))];
-    list_append(version->backlog, &version->backlog_link);
+    list_append(&version->backlog->versions, &version->backlog_link);
+    version->backlog->bytes += version->buffer->size;
 }
 
 void backlog_remove(struct version *version)
 {
-    if (version->backlog)
-        list_remove(version->backlog, &version->backlog_link);
+    if (version->backlog) {
+        list_remove(&version->backlog->versions, &version->backlog_link);
+        version->backlog->bytes -= version->buffer->size;
+    }
     version->backlog = NULL;
     version->unread = false;
 }
@@ -45,7 +51,7 @@ void backlog_note_ended(struct plan *plan, const struct use *use)
         starved |= task_may_use(next_reader(version), d) && !plan->loads[d].tasks;
     if (!starved)
         return;
-    LIST_EACH (other, &plan->backlogs[FOR_DEVICES], struct version, backlog_link)
+    LIST_EACH (other, &plan->backlogs[FOR_DEVICES].versions, struct version, backlog_link)
         if (other != version && is_made(other))
             return;
     plan->reach = MIN(plan->reach + plan->reach / 2, most);
@@ -56,7 +62,7 @@ static bool is_full(struct plan *plan, enum consumer consumer, const struct task
     int most = consumer == FOR_WORKERS ? plan->config.workers + 2 : plan->reach;
     int most_made = consumer == FOR_DEVICES && size < LARGE ? 2 * plan->main_devices : 0;
     int made = 0, all = 0;
-    LIST_EACH (version, &plan->backlogs[consumer], struct version, backlog_link) {
+    LIST_EACH (version, &plan->backlogs[consumer].versions, struct version, backlog_link) {
         if (order_before(version->written, oldest_waiting(plan)->order)) {
             backlog_remove(version); /* the serial program would hold it by now, too */
         } else if (order_before(version->written, task->order)) {
@@ -78,7 +84,7 @@ bool backlog_holds(struct plan *plan, const struct task *task, enum consumer *co
             continue;
         const struct task *reader = next_reader(use->after);
         *consumer = reader ? consumer_of(reader) : task->runner == RUN_ON_DEVICE ? FOR_WORKERS : FOR_DEVICES;
-        if (is_full(plan, *consumer, task, use->size))
+        if (plan->backlogs[*consumer].bytes >= NEGLIGIBLE && is_full(plan, *consumer, task, use->size))
             return true;
     }
     return false;

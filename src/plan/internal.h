@@ -26,7 +26,7 @@ struct version {
     struct use *overwriter; /* the next writer's use, while that waits for admission */
     struct block *copies;
     bool zeros, counted, unread;
-    struct list *backlog; /* the one that it is in */
+    struct backlog *backlog; /* the one that it is in */
     struct link backlog_link;
     uint64_t mark;
 };
@@ -65,6 +65,12 @@ enum { SMALL_MOVE = 64 * KIB };
 
 enum consumer { FOR_WORKERS, FOR_DEVICES };
 
+/* New results whose first reader waits. */
+struct backlog {
+    struct list versions;
+    size_t bytes;
+};
+
 struct plan {
     struct plan_config config;
     struct plan_output *output;
@@ -83,8 +89,8 @@ struct plan {
     int blocked;
     struct list ending;
 
-    struct list backlogs[2]; /* by consumer: new results whose first reader waits */
-    int reach;               /* how many inputs may be on their way to the devices */
+    struct backlog backlogs[2]; /* by consumer */
+    int reach;                  /* how many inputs may be on their way to the devices */
 
     struct space spaces[SPACE_DEVICE + MAX_DEVICES];
     struct device_load loads[MAX_DEVICES];

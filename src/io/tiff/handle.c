@@ -1,8 +1,12 @@
 #include "io/tiff/tiff.h"
 
+#include "base/util.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 /* Returning 1 keeps a message from libtiff's global handlers, which print. */
 static int on_error(TIFF *tiff, void *user, const char *module, const char *format, va_list arguments)
@@ -28,16 +32,76 @@ static int on_warning(TIFF *tiff, void *user, const char *module, const char *fo
     return 1;
 }
 
+/* These stand in for libtiff's own, which take a system call for every seek and every few bytes. */
+
+static tmsize_t read_bytes(thandle_t user, void *to, tmsize_t wanted)
+{
+    struct handle *handle = user;
+    size_t size = (size_t)wanted, done = 0;
+    while (done < size) {
+        uint64_t skip = handle->position - handle->ahead.offset;
+        ssize_t count;
+        if (handle->position >= handle->ahead.offset && skip < handle->ahead.size) {
+            count = (ssize_t)MIN(size - done, handle->ahead.size - skip);
+            memcpy((char *)to + done, handle->ahead.bytes + skip, (size_t)count);
+        } else if (size - done >= sizeof handle->ahead.bytes) {
+            count = pread(handle->fd, (char *)to + done, size - done, (off_t)handle->position);
+        } else if ((count = pread(handle->fd, handle->ahead.bytes, sizeof handle->ahead.bytes,
+                                  (off_t)handle->position)) > 0) {
+            handle->ahead.offset = handle->position;
+            handle->ahead.size = (size_t)count;
+            continue;
+        }
+        if (count <= 0)
+            return count < 0 ? -1 : (tmsize_t)done;
+        done += (size_t)count;
+        handle->position += (uint64_t)count;
+    }
+    return wanted;
+}
+
+static tmsize_t write_bytes(thandle_t user, void *from, tmsize_t size)
+{
+    struct handle *handle = user;
+    handle->ahead.size = 0;
+    for (tmsize_t done = 0, count; done < size; done += count, handle->position += (uint64_t)count)
+        if ((count = pwrite(handle->fd, (char *)from + done, (size_t)(size - done),
+                            (off_t)handle->position)) <= 0)
+            return -1;
+    return size;
+}
+
+static toff_t file_size(thandle_t user)
+{
+    struct stat status;
+    return fstat(((struct handle *)user)->fd, &status) == 0 ? (toff_t)status.st_size : 0;
+}
+
+static toff_t seek(thandle_t user, toff_t offset, int whence)
+{
+    struct handle *handle = user;
+    return handle->position = offset + (whence == SEEK_END   ? file_size(user)
+                                        : whence == SEEK_CUR ? handle->position
+                                                             : 0);
+}
+
+static int leave_open(thandle_t user)
+{
+    (void)user;
+    return 0;
+}
+
 struct error *handle_open(struct handle *handle, int fd, const char *mode)
 {
-    *handle = (struct handle){0};
+    *handle = (struct handle){.fd = fd};
     TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
     if (!options)
         return error_no_memory();
     TIFFOpenOptionsSetErrorHandlerExtR(options, on_error, handle);
     TIFFOpenOptionsSetWarningHandlerExtR(options, on_warning, handle);
     errno = 0;
-    handle->tiff = TIFFFdOpenExt(fd, "TIFF", mode, options);
+    handle->tiff = TIFFClientOpenExt("TIFF", mode, handle, read_bytes, write_bytes, seek, leave_open,
+                                     file_size, NULL, NULL, options);
     TIFFOpenOptionsFree(options);
     return handle->tiff ? NULL : handle_error(handle, *mode == 'r' ? "not a readable TIFF" : "cannot write");
 }

@@ -12,6 +12,13 @@
 /* Must stay in place while it is open. For one thread at a time. */
 struct handle {
     TIFF *tiff;
+    int fd;
+    uint64_t position;
+    struct {
+        uint64_t offset;
+        size_t size;
+        char bytes[512];
+    } ahead;             /* a directory is read in several small pieces */
     char complaint[200]; /* the first since the handle opened, or "" */
     int cause;           /* errno at that time */
     bool lost_data;      /* libtiff went on after a tag or pixels that it could not read */
@@ -20,7 +27,7 @@ struct handle {
 /* No mmap, which turns a file that shrinks into SIGBUS; strips as they are stored; the header alone. */
 #define READ_MODE "rmch"
 
-/* `mode` is as for TIFFOpen. The handle uses the position of `fd`, and never closes it. */
+/* `mode` is as for TIFFOpen. The handle never closes `fd`. */
 struct error *handle_open(struct handle *handle, int fd, const char *mode);
 void handle_close(struct handle *handle);
 
