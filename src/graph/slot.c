@@ -77,7 +77,6 @@ struct error *slot_bind(struct pass *pass, const struct step *step)
 static int open_header(clsched_call *call, void *user)
 {
     struct slot *slot = user;
-    pass->run->largest_array = MAX(pass->run->largest_array, layout.rank ? layout_bytes(&layout) : 0);
     slot->begun = true;
     return error_to_call(call, slot->op->open(&slot->call));
 }
@@ -96,11 +95,12 @@ struct error *slot_describe(struct pass *pass, const struct step *step)
     struct slot *slot = slot_of(pass, step);
     for (int i = 0; i < slot->call.input_count && !slot->op->takes_text; i++)
         if (slot->inputs[i]->layout.is_text)
-            return error_new(CLSCHED_FAILED, "'%s' is text, not an array; its program must write .npy",
+            return error_new(CLSCHED_FAILED,
+                             "'%s' is text, not an array; its program must write .npy, and print nothing "
+                             "else to its standard output",
                              slot->call.input_ids[i]);
     if (!slot->op->describe)
         return NULL;
-    pass->run->largest_array = MAX(pass->run->largest_array, layout.rank ? layout_bytes(&layout) : 0);
     slot->begun = true;
     return slot->op->describe(&slot->call, &slot->array.layout);
 }
@@ -121,7 +121,6 @@ static void release_inputs(struct pass *pass, const struct step *user)
 struct error *slot_launch(struct pass *pass, const struct step *step)
 {
     struct slot *slot = slot_of(pass, step);
-    pass->run->largest_array = MAX(pass->run->largest_array, layout.rank ? layout_bytes(&layout) : 0);
     slot->begun = true;
     struct error *error = slot->op->launch(&slot->call);
     slot->submitted = !error;
