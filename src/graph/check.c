@@ -21,6 +21,8 @@ bool check_keys(struct reporter *reporter, const struct node *map, const char *c
                 INVALID("'%s' has no %s '%s'; inside {}, a comma ends a value, so put quotes around a text "
                         "and [] around a list",
                         owner, noun, key->text);
+        else if (strcmp(key->text, "in") == 0 && words_find(known, "args") >= 0)
+            error = INVALID("'%s' takes its arrays under 'args', as in args: [in: ID]", owner);
         else
             error = words_advise(INVALID("'%s' has no %s '%s'", owner, noun, key->text), key->text, known,
                                  "it takes");

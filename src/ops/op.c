@@ -12,11 +12,11 @@ struct error *op_submit(struct op_call *call, const clsched_task *task)
     clsched_task watched = *task;
     watched.future = &future;
     int status = clsched_submit(call->run->s, &watched);
-    if (future)
-        call->futures.at[call->futures.count++] = future;
-    if (!status)
-        return NULL;
-    return error_new(status, "%s", future ? clsched_future_error(future) : clsched_error(call->run->s));
+    if (!future)
+        return error_new(status, "%s", clsched_error(call->run->s));
+    /* A refused task ends only after those that it follows, and until then its future has no message. */
+    call->futures.at[call->futures.count++] = future;
+    return NULL;
 }
 
 struct error *op_lane(struct op_run *run, const void *key, clsched_lane **lane)

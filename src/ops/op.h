@@ -144,7 +144,7 @@ extern const struct op *const OPS[];
 
 const struct op *op_find(const char *name);
 
-/* Submits a task on behalf of the pass, which fails if the task does. */
+/* Submits a task on behalf of the pass, which fails if the task is refused or fails. */
 struct error *op_submit(struct op_call *call, const clsched_task *task);
 
 /* The run's lane for whatever `key` points to. */

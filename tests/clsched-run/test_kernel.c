@@ -117,6 +117,7 @@ static const struct {
     {"source: k.cl, name: fold, args: [inout: a, uchar: 256]", "256 does not fit 'uchar'"},
     {"source: k.cl, name: add, args: [inout: a, in: a]", "only once"},
     {"source: k.cl, name: fold, args: [out: a]", "'out' takes {like: ID}"},
+    {"source: k.cl, name: fold, in: a, args: [inout: a]", "takes its arrays under 'args'"},
     {"source: k.cl, name: fold, args: [in: a]", "writes no array"},
     {"source: k.cl, name: fold, halo: 1, global: 4, args: [inout: a]", "leave it out"},
 };
@@ -168,6 +169,18 @@ START_TEST(a_file_of_another_dtype_fails_its_item)
     expect(1, "kernel 'index': argument 0 (raw) is uint16, but the kernel takes int*", "g.yaml");
 }
 
+START_TEST(a_task_that_is_refused_while_its_input_is_pending_says_why)
+{
+    write_graph("- {id: a, op: fill, shape: 1000000, dtype: uint32}\n"
+                "- {op: kernel, source: k.cl, name: fold, args: [inout: a, int: 1]}\n"
+                "- {op: kernel, source: k.cl, name: fold, local: '${x}', args: [inout: a, int: 1]}\n"
+                "- {id: b, op: map, in: a, expr: a + 1}\n"
+                "- {op: write, in: b, path: b.npy}\n");
+    expect(1, "local", "g.yaml", "x=7");
+    expect(1, "budget", "g.yaml", "--host-memory", "6M");
+    ck_assert(!file_exists("b.npy"));
+}
+
 void test_suite(TCase *tests)
 {
     tcase_add_checked_fixture(tests, write_source, NULL);
@@ -178,4 +191,5 @@ void test_suite(TCase *tests)
     tcase_add_test(tests, a_file_name_never_chooses_the_source);
     tcase_add_test(tests, a_sum_that_lacks_an_item_is_never_written);
     tcase_add_test(tests, a_file_of_another_dtype_fails_its_item);
+    tcase_add_test(tests, a_task_that_is_refused_while_its_input_is_pending_says_why);
 }
