@@ -1,9 +1,11 @@
 /* Functions for the `host` op. */
 #include <clsched/clsched.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
-CLSCHED_API clsched_function first, add_step, count_calls, meet;
+CLSCHED_API clsched_function first, add_step, count_calls, meet, hang;
 
 /* in: ints, out: an int */
 int first(clsched_call *call, void *user)
@@ -46,4 +48,13 @@ int meet(clsched_call *call, void *user)
     (void)call, (void)user;
     pthread_barrier_wait(&four);
     return 0;
+}
+
+/* Opens the pipe `started`, and never returns. */
+int hang(clsched_call *call, void *user)
+{
+    (void)call, (void)user;
+    close(open("started", O_WRONLY));
+    for (;;)
+        pause();
 }

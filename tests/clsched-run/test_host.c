@@ -1,8 +1,12 @@
 /* The op `host`: lanes, and what a failure means for state that passes carry. */
 #include "command.h"
 
+#include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #define STATE "{id: state, op: fill, shape: 1, dtype: int32}"
 #define HOST "op: host, library: '${plugin}', function: "
@@ -76,6 +80,18 @@ START_TEST(a_missing_library_or_function_is_refused)
     expect(2, "'b' has no `out`", "g.yaml");
 }
 
+START_TEST(a_second_signal_ends_a_function_that_never_returns)
+{
+    ck_assert_int_eq(mkfifo("started", 0600), 0);
+    write_graph("- {" HOST "hang, args: []}\n");
+    pid_t child = command_start(WORDS("g.yaml"), -1);
+    close(open("started", O_RDONLY));
+    kill(child, SIGINT);
+    kill(child, SIGTERM);
+    int number = command_wait(child) - 128;
+    ck_assert(number == SIGINT || number == SIGTERM);
+}
+
 void test_suite(TCase *tests)
 {
     tcase_add_test(tests, ordered_stages_of_one_library_are_called_in_serial_order);
@@ -84,4 +100,5 @@ void test_suite(TCase *tests)
     tcase_add_test(tests, a_failed_analysis_costs_only_its_row);
     tcase_add_test(tests, the_state_of_one_item_is_lost_to_that_item_alone);
     tcase_add_loop_test(tests, a_missing_library_or_function_is_refused, 0, 2);
+    tcase_add_test(tests, a_second_signal_ends_a_function_that_never_returns);
 }

@@ -3,27 +3,50 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <time.h>
 #include <unistd.h>
 
-/* The handler may run on any thread. */
-static atomic_int caught;
+/* The programs of `exec` are in process groups of their own, and only a tidy stop kills them. This is time
+ * enough for that, also where one request comes as two signals, as it does from timeout(1). */
+static const struct itimerspec GRACE = {.it_value.tv_nsec = 500000000};
+
+/* The handlers may run on any thread. */
+static atomic_int caught, repeated;
 static atomic_bool deferring;
+static timer_t grace_timer; /* made before `deferring` is set */
+static bool has_timer;
+
+static void end_grace(int number)
+{
+    _exit(128 + (repeated ? repeated : number));
+}
 
 static void handle(int number)
 {
-    if (!deferring || atomic_exchange(&caught, number))
+    if (deferring && atomic_compare_exchange_strong(&caught, &(int){0}, number))
+        return;
+    if (!deferring || !has_timer)
         _exit(128 + number);
+    if (!atomic_exchange(&repeated, number))
+        timer_settime(grace_timer, 0, &GRACE, NULL);
 }
 
 void signals_install(void)
 {
-    struct sigaction action = {.sa_handler = handle, .sa_flags = SA_RESTART};
+    struct sigaction action = {.sa_handler = handle, .sa_flags = SA_RESTART}, hangup;
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+    /* Under nohup it stays ignored. */
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
+        sigaction(SIGHUP, &action, NULL);
 }
 
 void signals_defer(void)
 {
+    /* A real-time signal leaves SIGALRM to users' libraries. */
+    struct sigevent expiry = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGRTMIN};
+    sigaction(SIGRTMIN, &(struct sigaction){.sa_handler = end_grace}, NULL);
+    has_timer = timer_create(CLOCK_MONOTONIC, &expiry, &grace_timer) == 0;
     deferring = true;
     /* A closed log or a limit on file size becomes a failed write, and not the end of the run. */
     signal(SIGPIPE, SIG_IGN);
