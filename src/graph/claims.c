@@ -92,6 +92,19 @@ struct error *claim_output(struct claims *claims, const char *path, const struct
     return error ? error : add(claims, &file, writer, true);
 }
 
+struct error *claims_check_word(const struct claims *claims, const char *word)
+{
+    struct identity file;
+    struct error *error = identity_of_path(&file, word);
+    const struct claim *claim = error ? NULL : table_get(&claims->files, &file, file.size);
+    error_release(error);
+    if (!claim || !claim->writes)
+        return NULL;
+    return INVALID("the program would not wait for the output %s, %s; give it the array with `in`, "
+                   "or run it after the graph",
+                   word, claim->label);
+}
+
 struct error *claims_all_new(const struct claims *claims)
 {
     if (claims->existing > 1)

@@ -23,6 +23,10 @@ struct writer {
 struct error *claim_input(struct claims *claims, const char *path);
 struct error *claim_output(struct claims *claims, const char *path, const struct writer *writer);
 
+/* Fails if a word of a program's command line names an output claimed so far. It claims nothing, since the
+ * word need not be a path. */
+struct error *claims_check_word(const struct claims *claims, const char *word);
+
 /* Fails if any output claimed so far exists. */
 struct error *claims_all_new(const struct claims *claims);
 

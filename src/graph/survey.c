@@ -47,6 +47,8 @@ static void survey_task(struct survey *survey, const struct step *step, const st
         else if (path && param_is_path(&task->op->params[i]) &&
                  !(scope->path && strcmp(path, scope->path) == 0))
             report_refusal(reporter, claim_input(&survey->claims, path));
+        for (char **word = values[i].words; word && *word && going(survey); word++)
+            report_at(reporter, task_position(step, i), claims_check_word(&survey->claims, *word));
     }
     task_unbind(task, values);
 }

@@ -134,6 +134,33 @@ START_TEST(a_signal_or_a_time_out_kills_the_program_and_its_children)
     assert_contains(standard_error, _i ? "sh timed out after 2 s" : "1 skipped");
 }
 
+START_TEST(no_program_outlives_a_hang_up_or_two_signals)
+{
+    ck_assert_int_eq(mkfifo("alive", 0600), 0);
+    write_text("script.sh", "exec 3>alive; tail -f /dev/null & wait");
+    write_graph("- {repeat: 1, tasks: [{" SCRIPT "}]}\n");
+    signal(SIGHUP, SIG_DFL);
+    pid_t child = command_start(WORDS("g.yaml"), -1);
+    int alive = open("alive", O_RDONLY);
+    kill(child, SIGHUP);
+    if (_i)
+        kill(child, SIGTERM);
+    ssize_t count = read(alive, &(char){0}, 1);
+    ck_assert_int_eq(count, 0);
+    close(alive);
+    int number = command_wait(child) - 128;
+    ck_assert(number == SIGHUP || (_i && number == SIGTERM));
+}
+
+START_TEST(a_program_that_would_race_with_an_output_is_refused)
+{
+    write_graph(LARGE "- repeat: 2\n  tasks:\n  - {op: write, in: a, path: 'out/${step}.npy'}\n"
+                      "  - {op: exec, argv: [ls, './${x}/${step}.npy']}\n");
+    expect(2, "g.yaml:8:22: the program would not wait for the output ./out/0.npy", "g.yaml", "x=out");
+    ck_assert(!file_exists("out"));
+    expect(0, "no errors", "g.yaml", "x=other", "--check");
+}
+
 void test_suite(TCase *tests)
 {
     tcase_add_test(tests, a_large_array_goes_through_a_program_and_on_to_a_device);
@@ -144,4 +171,6 @@ void test_suite(TCase *tests)
     tcase_add_test(tests, state_that_a_program_feeds_keeps_serial_order);
     tcase_add_test(tests, ordered_programs_run_in_loop_order);
     tcase_add_loop_test(tests, a_signal_or_a_time_out_kills_the_program_and_its_children, 0, 2);
+    tcase_add_loop_test(tests, no_program_outlives_a_hang_up_or_two_signals, 0, 2);
+    tcase_add_test(tests, a_program_that_would_race_with_an_output_is_refused);
 }
