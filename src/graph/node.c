@@ -34,6 +34,8 @@ static const char *syntax_advice(const struct parser *parser, const char *at)
         return "; inside {} or [], put quotes around a value that has ${...}";
     if (*at == '\t')
         return "; indent with spaces, not tabs";
+    if (strstr(parser->source->text, ":\xC2\xA0") || strstr(parser->source->text, "\n\xC2\xA0"))
+        return "; the file has no-break spaces, as text from a web page may: replace them with plain ones";
     if (strstr(context, "alias"))
         return "; put quotes around a value that starts with *";
     if (strstr(context, "quoted scalar") && *at)

@@ -155,7 +155,9 @@ static struct error *copy_tile(const struct tile *tile)
         memcpy((char *)row->values + region_index(&tile->layout, &tile->region, i) * size,
                (char *)tile->data + i * size, run * size);
     if (tile->layout.is_text && strlen(row->values) + 1 < tile->count)
-        return error_new(CLSCHED_FAILED, "'%s' is neither text nor a .npy array; use `write`",
+        return error_new(CLSCHED_FAILED,
+                         "'%s' is neither text nor a .npy array; a program that gives an array must print "
+                         "nothing else to its standard output",
                          tile->call->input_ids[0]);
     return NULL;
 }

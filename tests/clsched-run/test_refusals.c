@@ -34,6 +34,7 @@ static const struct {
     {{"convert", "--summary"}, "--summary needs a value"},
     {{"convert", "--workers", "0"}, "--workers: '0' is not a number"},
     {{"convert", "--host-memory", "lots"}, "--host-memory: 'lots' is not a size"},
+    {{"input=a.npy", "convert"}, "a recipe before 'input=a.npy'"},
     {{"convert", "a.npy"}, "expected NAME=VALUE"},
     {{"convert", "input=a.npy"}, "'output' is required"},
     {{"convert", "input=a.npy", "ouptut=out/b.tif"}, "did you mean 'output'?"},
@@ -111,7 +112,7 @@ START_TEST(a_missing_psf_is_one_message)
     write_stack("in/b.npy", 2);
     expect(1, "psf.tif: cannot open", "deconvolve", "input=in", "psf=psf.tif", "output=out");
     ck_assert_int_eq(occurrences(standard_error, "psf.tif"), 1);
-    assert_contains(standard_error, "0 items done, 2 skipped");
+    assert_contains(standard_error, "No such file or directory\n0 items done, 2 skipped");
     ck_assert(!file_exists("out"));
 }
 

@@ -44,6 +44,7 @@ static const struct {
     {"clsched: 1\nparams:\n  size:\ntasks:\n" FILL, "3:3: the parameter 'size' is required"},
     {HEAD FILL "---\nclsched: 1", "one YAML document"},
     {HEAD "\t- {op: fill}", "not tabs"},
+    {"clsched:\u00A01\ntasks:\n" FILL, "no-break spaces"},
     {HEAD "  - &x {op: fill}\n  - *x", "aliases are not supported"},
     {HEAD "  - foreach: *.tif\n", "quotes around a value that starts with *"},
     {HEAD "  - {op: read, path: ${x}}", "3:23: did not find expected ',' or '}'"},

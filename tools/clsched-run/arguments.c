@@ -127,6 +127,9 @@ struct error *arguments_parse(struct arguments *arguments, int argc, char **argv
             return error;
     }
     arguments->handle.profile = arguments->summary;
+    if (optind < argc && strchr(argv[optind], '=') && access(argv[optind], F_OK) != 0)
+        return error_new(CLSCHED_INVALID,
+                         "name a graph file or a recipe before '%s'; --help lists the recipes", argv[optind]);
     if (optind < argc)
         arguments->graph = argv[optind++];
     arguments->settings = argv + optind;

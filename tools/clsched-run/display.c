@@ -192,7 +192,8 @@ void display_outcome(struct display *display, const clsched_graph_totals *totals
                 print_failure(failure, false);
             }
     }
-    if (*display->bottleneck)
+    /* Advice on speed would only hide why nothing was done. */
+    if (totals->done && *display->bottleneck)
         print_line(NULL, display->bottleneck, false);
     fprintf(stderr, "%" PRIu64 " item%s done", totals->done, totals->done == 1 ? "" : "s");
     if (totals->failed)
