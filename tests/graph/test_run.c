@@ -150,7 +150,8 @@ START_TEST(what_is_in_flight_stays_bounded_in_nested_loops)
         run(HEAD "  - {repeat: 2, tasks: [{repeat: 2000, tasks: [{op: probe, tag: a}]}]}", NULL, NULL), 0);
     assert_totals(2, 0, 0);
     ck_assert_int_eq(probe.submitted, 4000);
-    ck_assert_int_le(probe.most_live, 4 * 1 + 2 * 3 + 4);
+    /* The window, and one batch, since these items are tiny. */
+    ck_assert_int_le(probe.most_live, 4 * 1 + 2 * 3 + 4 + 128);
 }
 
 START_TEST(each_item_can_gather_into_a_file_of_its_own)
