@@ -192,7 +192,7 @@ typedef struct {
     size_t global[3], local[3]; /* kernels: axes left at 0 are absent; `local` may be left out */
 
     void *user;                  /* passed to the function; what it points to is not copied */
-    void (*release)(void *user); /* called once when the task has ended, even if refused or never run */
+    void (*release)(void *user); /* called once at the task's end, run or not; must not submit or wait */
 
     const char *name;        /* for messages */
     const char *devices;     /* pins a kernel or enqueue task: gpu, cpu, fp64, or indices such as "0,2" */
@@ -238,8 +238,9 @@ typedef struct {
 
 CLSCHED_API size_t clsched_range_parts(const clsched_range *range);
 
-/* Submits the task once for each part, and returns the status of the first that is refused. A kernel's
- * `global` defaults to the part's length. `futures` is NULL, or receives one for each part. */
+/* Submits the task, which has no `future` or `release`, once for each part, and returns the status of the
+ * first that is refused. A kernel's `global` defaults to the part's length. `futures` is NULL, or receives
+ * one for each part. */
 CLSCHED_API int clsched_for(clsched *s, const clsched_range *range, const clsched_task *task,
                             clsched_future **futures);
 
@@ -260,7 +261,7 @@ CLSCHED_API int clsched_call_fail(clsched_call *call, const char *format, ...)
 /* The cause given so far, else "". Valid until another is given. */
 CLSCHED_API const char *clsched_call_error(clsched_call *call);
 
-/* ---- Futures. A task may wait for the tasks that it submitted, and for tasks older than itself. ---- */
+/* ---- Futures. A task may wait for those that it submitted, and that its submitter did before it. ---- */
 
 CLSCHED_API int clsched_future_wait(clsched_future *future);
 

@@ -173,7 +173,7 @@ static bool suits(const struct parameter *parameter, const clsched_arg *arg)
 struct error *signature_check(const struct signature *signature, const clsched_arg *args, int count)
 {
     if ((size_t)count != signature->parameters.count)
-        return error_new(CLSCHED_INVALID, "the kernel takes %zu arguments, but %d are given",
+        return error_new(CLSCHED_INVALID, "the kernel takes %zu arguments, but gets %d",
                          signature->parameters.count, count);
     for (int i = 0; i < count; i++) {
         const struct parameter *parameter = &signature->parameters.at[i];

@@ -63,6 +63,11 @@ static int find_memory(struct plan *plan, struct task *task)
 /* ADMIT, STALLED or a queue. A task with an error is admitted with nothing, and ends in its turn. */
 static int try_task(struct plan *plan, struct task *task)
 {
+    /* Once a buffer is home, or has failed to get there, no older task may touch the caller's memory. */
+    if (task->runner == RUN_NOTHING && task->uses->buffer->left != task->uses->after->uses_before) {
+        task->uses->buffer->stalled = task;
+        return STALLED;
+    }
     TASK_EACH_USE (use, task)
         if (!task->step.error && use_reads(use))
             task->step.error = error_retain(use->before->poison);

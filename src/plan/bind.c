@@ -107,7 +107,7 @@ static bool will_travel(const struct plan *plan, const struct use *use, int spac
     const struct block *source = use_reads(use) ? version_nearest_copy(use->before, space) : NULL;
     if (source && source->space >= SPACE_DEVICE)
         return true;
-    if (!plan->has_discrete || !use->after)
+    if (!plan->has_discrete || !plan->feeds_devices || !use->after)
         return false;
     const struct task *reader = next_reader(use->after);
     return reader ? reader->runner == RUN_ON_DEVICE : use->buffer->current == use->after;

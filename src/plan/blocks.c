@@ -38,7 +38,7 @@ void pool_empty(struct plan *plan, int space)
 
 static void make_live(struct space *space, struct block *block)
 {
-    list_append(&space->live, &block->link);
+    list_append(&space->resting, &block->link);
     space->used += block->size;
     space->most_used = MAX(space->most_used, space->used);
 }
@@ -89,7 +89,7 @@ void block_settle(struct plan *plan, struct block *block)
     if (block->key && list_holds(&plan->loads[block->device].tools, &block->tool_link))
         return;
     struct space *space = &plan->spaces[block->space];
-    list_remove(&space->live, &block->link);
+    list_remove(&space->resting, &block->link);
     space->used -= block->parked ? 0 : block->size;
     if (block->key || block->parked || block->disposable || !block->memory || block->space == SPACE_DISK) {
         list_append(&plan->output->garbage, &block->link);
@@ -106,18 +106,17 @@ void block_pin(struct plan *plan, struct pin *pin, struct block *block, const st
     *pin = (struct pin){.block = block, .reads = reads};
     if (!block)
         return;
-    block->pins++;
+    struct space *space = &plan->spaces[block->space];
+    if (block->pins++ == 0 && !block->is_home) {
+        list_remove(&space->resting, &block->link);
+        list_append(&space->pinned, &block->link);
+    }
     block->reads += reads;
     if (reads && step->device != NO_DEVICE && step->queue == QUEUE_COMPUTE &&
         (!block->local_reads || block->device == step->device)) {
         pin->local = true;
         block->local_reads++;
         block->device = step->device;
-    }
-    struct list *live = &plan->spaces[block->space].live;
-    if (!block->is_home && live->last != &block->link) {
-        list_remove(live, &block->link);
-        list_append(live, &block->link);
     }
 }
 
@@ -126,7 +125,11 @@ void block_unpin(struct plan *plan, struct pin *pin, const struct step *step)
     struct block *block = pin->block;
     if (!block)
         return;
-    block->pins--;
+    struct space *space = &plan->spaces[block->space];
+    if (--block->pins == 0 && !block->is_home) {
+        list_remove(&space->pinned, &block->link);
+        list_append(&space->resting, &block->link);
+    }
     block->reads -= pin->reads;
     block->local_reads -= pin->local;
     block->queued_reads -= pin->local && step->was_queued;

@@ -34,9 +34,8 @@ static struct error *over_budget(const struct plan *plan, const struct task *tas
     size_t budget = plan->spaces[space].budget;
     const char *which = space == SPACE_HOST ? "host" : "device";
     return error_new(
-        CLSCHED_NO_MEMORY,
-        "%s needs %s (%zu bytes) at once, but the %s memory budget allows %s (%zu bytes); raise it",
-        task->name, size_text(need).text, need, which, size_text(budget).text, budget);
+        CLSCHED_NO_MEMORY, "%s needs %s at once, but the %s memory budget allows %s; raise it by at least %s",
+        task->name, size_text(need).text, which, size_text(budget).text, size_text(need - budget).text);
 }
 
 static bool fits(const struct plan *plan, const struct task *task, int device)

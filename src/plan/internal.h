@@ -9,8 +9,9 @@ struct buffer {
     size_t size;
     int references; /* the executor's handle, and each version */
     struct version *current;
-    int versions;         /* that have memory of their own */
-    struct task *stalled; /* the next writer, while it waits for the tasks before it */
+    int versions;          /* that have memory of their own */
+    struct task *stalled;  /* the next writer, while it waits for the tasks before it */
+    unsigned joined, left; /* uses so far, and those of them whose tasks have ended */
     struct block *home;
     bool aligned;
 };
@@ -21,11 +22,12 @@ struct version {
     int references;      /* the buffer while it is current, and each use */
     struct task *writer; /* until that has ended */
     struct order written;
+    unsigned uses_before; /* of the buffer, when its writer was submitted */
     struct error *poison;
     struct list readers;    /* uses that wait for admission, oldest first */
     struct use *overwriter; /* the next writer's use, while that waits for admission */
     struct block *copies;
-    bool zeros, counted, unread;
+    bool zeros, counted, unread, from_worker;
     struct backlog *backlog; /* the one that it is in */
     struct link backlog_link;
     uint64_t mark;
@@ -33,8 +35,8 @@ struct version {
 
 struct space {
     size_t budget, used, idle_bytes, most_used;
-    struct list live; /* blocks in use, least recently used first */
-    struct list idle; /* the pool, newest first */
+    struct list pinned, resting; /* the blocks in use; those at rest, least recently used first */
+    struct list idle;            /* the pool, newest first */
     int idle_count;
     struct space_totals totals;
 };
@@ -74,8 +76,9 @@ struct backlog {
 struct plan {
     struct plan_config config;
     struct plan_output *output;
-    int main_devices;  /* those not in reserve */
-    bool has_discrete; /* one of those has memory of its own */
+    int main_devices;   /* those not in reserve */
+    bool has_discrete;  /* one of those has memory of its own */
+    bool feeds_devices; /* a device task has read what a host task wrote */
 
     uint64_t serial, round, mark;
     struct list waiting; /* tasks that are not admitted, oldest first */

@@ -7,6 +7,9 @@
 
 static const struct order NEVER = {.root = UINT64_MAX};
 
+/* A search that need not succeed looks at only this many blocks, however many there are. */
+enum { SHORT_SEARCH = 128 };
+
 struct search {
     struct plan *plan;
     struct task *task;
@@ -111,7 +114,7 @@ static int refuge(const struct search *search, const struct block *block)
 
 static bool is_movable(const struct search *search, const struct block *block)
 {
-    return !block->pins && !block->parked && block->mark != search->plan->mark;
+    return !block->parked && block->mark != search->plan->mark;
 }
 
 /* The block whose next use is furthest away; among those with none in sight, the least recently used. */
@@ -119,7 +122,10 @@ static struct block *choose_victim(const struct search *search)
 {
     struct block *victim = NULL;
     struct order furthest = search->task->order;
-    LIST_EACH (block, &search->plan->spaces[search->space].live, struct block, link) {
+    int seen = 0;
+    LIST_EACH (block, &search->plan->spaces[search->space].resting, struct block, link) {
+        if (!(search->oldest && (search->may_move || !search->plan->active)) && ++seen > SHORT_SEARCH)
+            break;
         if (!is_movable(search, block) || (!is_clean(block) && refuge(search, block) < 0))
             continue;
         struct order next = next_use(search->plan, block);
@@ -158,18 +164,25 @@ static bool has_room(const struct search *search, size_t coming)
     return space_free(&search->plan->spaces[search->space]) + coming >= search->want;
 }
 
-/* Drops the copies that cost nothing to lose, and returns the bytes that steps under way will free. */
-static size_t drop_spare_copies(const struct search *search)
+/* Drops copies that cost nothing to lose. */
+static void drop_spare_copies(const struct search *search)
 {
-    size_t coming = 0;
-    LIST_EACH (block, &search->plan->spaces[search->space].live, struct block, link) {
-        if (has_room(search, 0))
-            break;
+    int seen = 0;
+    LIST_EACH (block, &search->plan->spaces[search->space].resting, struct block, link) {
+        if (has_room(search, 0) || ++seen > SHORT_SEARCH)
+            return;
         if (block->version && is_movable(search, block) && is_clean(block) && !next_reader(block->version))
             copy_detach(search->plan, block);
-        else if (block->mark != search->plan->mark && !block->parked && !block->key)
-            coming += block->leaving || !block->version ? block->size : 0;
     }
+}
+
+/* The bytes that the steps under way will free. */
+static size_t room_coming(const struct search *search)
+{
+    size_t coming = 0;
+    LIST_EACH (block, &search->plan->spaces[search->space].pinned, struct block, link)
+        if (is_movable(search, block) && !block->key && (block->leaving || !block->version))
+            coming += block->size;
     return coming;
 }
 
@@ -192,10 +205,10 @@ static void park_or_refuse(const struct search *search)
 {
     struct plan *plan = search->plan;
     struct space *space = &plan->spaces[search->space];
-    LIST_EACH (block, &space->live, struct block, link) {
+    LIST_EACH (block, &space->pinned, struct block, link) {
         if (has_room(search, 0))
             return;
-        if (block->pins && !block->parked && !block->key && plan->config.park(plan->config.executor, block)) {
+        if (!block->parked && !block->key && plan->config.park(plan->config.executor, block)) {
             block->parked = true;
             space->used -= block->size;
             plan->spaces[SPACE_DISK].totals.received += block->size;
@@ -216,9 +229,9 @@ bool room_make(struct plan *plan, struct task *task, const struct binding *bindi
         search.want += reserve_for_older(plan, task, binding->space);
     if (!has_room(&search, 0)) {
         bool stuck = search.oldest && !plan->active;
-        size_t coming = drop_spare_copies(&search);
+        drop_spare_copies(&search);
         search.may_move = (stuck || !binding->renames) && !plan->eviction_error;
-        evict(&search, stuck ? 0 : coming);
+        evict(&search, stuck ? 0 : room_coming(&search));
         if (stuck && !has_room(&search, 0) && !plan->active && !task->step.error) {
             task->step.error = error_wrap(plan->eviction_error, "%s: cannot make room", task->name);
             plan->eviction_error = NULL;

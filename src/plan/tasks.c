@@ -58,6 +58,7 @@ static void join_buffer(struct plan *plan, struct task *task, struct use *use)
         task->unended_inputs += writer != NULL;
         task->unready += writer && !writer->step.was_queued;
         backlog_add(plan, before);
+        plan->feeds_devices |= before->from_worker && task->runner == RUN_ON_DEVICE;
         if (writer && task->runner != RUN_ON_DEVICE && !(use->mode == USE_INOUT && use->size <= SMALL_MOVE))
             writer->step.wants_fence = true;
     } else {
@@ -71,7 +72,10 @@ static void join_buffer(struct plan *plan, struct task *task, struct use *use)
         use->after->references++;
         use->after->writer = task;
         use->after->written = task->order;
+        use->after->uses_before = use->buffer->joined;
+        use->after->from_worker = task->runner == RUN_ON_WORKER;
     }
+    use->buffer->joined++;
 }
 
 /* A task is ready once the one before it in its lane has started, so its inputs arrive meanwhile. */
@@ -243,6 +247,7 @@ void task_ended(struct plan *plan, struct task *task)
             continue;
         }
         block_unpin(plan, &use->pin, &task->step);
+        use->buffer->left++;
         buffer_wake(plan, use->buffer);
         if (use->after) {
             version_written(plan, use->after, &task->step);

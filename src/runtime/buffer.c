@@ -43,6 +43,8 @@ static struct error *copy_contents(clsched *s, const struct job *job, void *byte
 static int run_here(clsched_buffer *buffer, const char *name, enum use_mode mode, void *bytes)
 {
     clsched *s = buffer->s;
+    if (!call_may_block(s))
+        return runtime_refuse(s, call_would_block());
     clsched_future *future = NULL;
     struct job *job = buffer_job(buffer, name, RUN_ON_CALLER, mode);
     int status = CLSCHED_NO_MEMORY;
@@ -204,7 +206,7 @@ void clsched_buffer_release(clsched_buffer *buffer)
     runtime_lock(s);
     if (list_holds(&s->away, &buffer->away_link)) {
         /* A task cannot call clsched_wait, so for the one that adopted the memory, this is the wait. */
-        bool own = call_now(s) && buffer->owner.serial == owner_now(s).serial;
+        bool own = call_now(s) && call_may_block(s) && buffer->owner.serial == owner_now(s).serial;
         clsched_call *call = call_swap(own ? call_now(s) : NULL);
         bring_home(buffer, own ? &home : NULL);
         call_swap(call);

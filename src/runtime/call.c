@@ -12,6 +12,17 @@ clsched_call *call_now(const clsched *s)
     return current && current->s == s ? current : NULL;
 }
 
+bool call_may_block(const clsched *s)
+{
+    return !call_now(s) || (current->job->task.runner == RUN_ON_WORKER && !current->releases);
+}
+
+struct error *call_would_block(void)
+{
+    return error_new(CLSCHED_INVALID,
+                     "an enqueue function, a `make` or a `release` may not submit tasks or wait");
+}
+
 clsched_call *call_swap(clsched_call *call)
 {
     clsched_call *previous = current;

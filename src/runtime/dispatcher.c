@@ -177,7 +177,7 @@ static void *dispatch(void *argument)
         double now = clock_now();
         bool started = start_steps(self, now), ended = false;
         if (!started || now - polled_at > BUSY_POLL_SECONDS) {
-            ended = poll_tracks(self, !started && !self->repeating);
+            ended = poll_tracks(self, !started || self->repeating);
             polled_at = now;
         }
         if (started || ended)

@@ -65,9 +65,10 @@ static bool any_settled(const clsched *s, const struct waiter *waiter)
 /* In the serial program, only these have run by the time that a task waits. Any other may need it to end. */
 static bool may_wait_for(const clsched_call *call, const clsched_future *future)
 {
-    const struct task *task = &call->job->task;
-    return task->runner == RUN_ON_WORKER &&
-           (future->parent == task->order.serial || future->order.root < task->order.root);
+    const struct job *own = call->job, *other = future->job;
+    if (other->parent == own->parent || other->task.order.root != own->task.order.root)
+        return order_before(other->task.order, own->task.order);
+    return other->parent == own->task.order.serial;
 }
 
 static bool could_end(const clsched *s, const struct waiter *waiter)
@@ -92,7 +93,9 @@ int clsched_future_wait_any(clsched_future *const *futures, size_t count, double
     struct waiter waiter = {any_settled, futures, count};
     int status = CLSCHED_PENDING;
     runtime_lock(s);
-    if (seconds < 0 && !could_end(s, &waiter)) {
+    if (seconds != 0 && !call_may_block(s)) {
+        status = runtime_fail(s, call_would_block());
+    } else if (seconds < 0 && !could_end(s, &waiter)) {
         status =
             runtime_fail(s, error_new(CLSCHED_INVALID, "a task may wait only for tasks that it submitted or "
                                                        "that are older; this wait might never end"));

@@ -133,6 +133,8 @@ static struct error *start(clsched *s)
     if (!error)
         error = pool_start(&s->helpers, s, "clsched-helper", 4 + 3 * s->device_count, helper_run);
     if (!error)
+        error = pool_start(&s->releasers, s, "clsched-release", s->options.workers, release_run);
+    if (!error)
         error = dispatchers_start(s);
     runtime_unlock(s);
     return error;
@@ -177,6 +179,7 @@ void clsched_close(clsched *s)
     dispatchers_stop(s);
     pool_stop(&s->workers);
     pool_stop(&s->helpers);
+    pool_stop(&s->releasers);
     runtime_unlock(s);
     LIST_EACH (future, &s->futures, clsched_future, link)
         future_free(future);

@@ -24,6 +24,8 @@ static clsched_arg argument_for(clsched *s, const clsched_arg *arg, struct part 
                              {.buffer = arg->as.buffers ? arg->as.buffers[part->number] : NULL}};
     case CLSCHED_ARG_RESULT:
         part->result = clsched_buffer_new(s, arg->size, NULL);
+        if (part->result)
+            part->result->is_result = true;
         return CLSCHED_OUT(part->result);
     default:
         return *arg;
@@ -32,9 +34,10 @@ static clsched_arg argument_for(clsched *s, const clsched_arg *arg, struct part 
 
 static struct error *check_loop(const clsched_range *range, const clsched_task *task, bool has_futures)
 {
-    if (!range || !task || (task->arg_count && !task->args) || task->arg_count < 0 || task->future)
+    if (!range || !task || (task->arg_count && !task->args) || task->arg_count < 0 || task->future ||
+        task->release)
         return error_new(CLSCHED_INVALID,
-                         "clsched_for needs a range, and a task with no `future` of its own");
+                         "clsched_for needs a range, and a task with no `future` or `release`");
     int results = 0;
     for (int i = 0; i < task->arg_count; i++)
         results += task->args[i].kind == CLSCHED_ARG_RESULT;

@@ -1,4 +1,5 @@
 /* The loop around the plan: retire what has ended, let the plan decide, hand out its commands. */
+#include "base/clock.h"
 #include "runtime/dispatcher.h"
 #include "runtime/flight.h"
 #include "runtime/runtime.h"
@@ -41,22 +42,30 @@ int runtime_refuse(clsched *s, struct error *error)
 static void retire(clsched *s, struct job *job)
 {
     struct error *error = job->task.step.error;
-    if (job->release) {
-        runtime_unlock(s);
-        clsched_call *outer = call_swap(NULL);
-        job->release(job->user);
-        call_swap(outer);
-        runtime_lock(s);
-    }
     if (error)
         record(s, error, job->task.order);
     if (job->future)
         future_settle(job->future, error);
     s->unfinished--;
+    s->homing -= job->task.runner == RUN_NOTHING;
     waiters_count(s, job->task.order, -1);
     waiters_wake(s);
     plan_retire(s->plan, &job->task);
     job_recycle(s, job);
+}
+
+double release_run(clsched *s, struct link *link)
+{
+    struct job *job = CONTAINER_OF(link, struct job, task.link);
+    runtime_unlock(s);
+    double start = clock_now();
+    clsched_call *outer = call_swap(&(clsched_call){s, job, NO_DEVICE, .releases = true});
+    job->release(job->user);
+    call_swap(outer);
+    double seconds = clock_now() - start;
+    runtime_lock(s);
+    retire(s, job);
+    return seconds;
 }
 
 static void hand_out(clsched *s, struct step *step)
@@ -84,8 +93,12 @@ static void hand_out(clsched *s, struct step *step)
 static void pump(clsched *s, enum urgency urgency)
 {
     do {
-        for (struct task *task; (task = LIST_POP(&s->output.ended, struct task, link));)
-            retire(s, CONTAINER_OF(task, struct job, task));
+        for (struct job *job; (job = LIST_POP(&s->output.ended, struct job, task.link));) {
+            if (job->release)
+                pool_push(&s->releasers, &job->task.link, false);
+            else
+                retire(s, job);
+        }
         plan_advance(s->plan);
         for (struct step *step; (step = LIST_POP(&s->output.commands, struct step, link));)
             hand_out(s, step);
@@ -96,6 +109,7 @@ static void pump(clsched *s, enum urgency urgency)
         trace_memory(s);
     pool_notify(&s->workers, urgency);
     pool_notify(&s->helpers, WORK_NOW);
+    pool_notify(&s->releasers, WORK_NOW);
 }
 
 void runtime_pump(clsched *s)

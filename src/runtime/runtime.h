@@ -3,6 +3,7 @@
  *   workers      run host tasks
  *   dispatchers  one for each device: put steps on its queues, and poll for their end
  *   helpers      do what would hold a dispatcher up: compiling, making resources, pinning, blocking copies
+ *   releasers    call tasks' `release`
  *
  * One lock guards the plan and everything here that is not marked otherwise. It is never held across a call
  * into a driver or into the user's code. */
@@ -32,6 +33,7 @@ struct clsched_buffer {
     uint64_t version;
     struct owner owner;
     bool adopted;
+    bool is_result; /* of a future, and so never written again */
 };
 
 struct clsched_lane {
@@ -47,8 +49,6 @@ struct clsched_future {
     struct job *job; /* until the future is settled */
     struct error *error;
     clsched_buffer *result;
-    struct order order;
-    uint64_t parent; /* the serial of the task that submitted it, or 0 */
 };
 
 struct job_arg {
@@ -71,6 +71,7 @@ struct job {
     bool named, is_small;
     atomic_bool cancelled;
     clsched_future *future;
+    uint64_t parent; /* the serial of the task that submitted it, or 0 */
 };
 
 struct clsched_call {
@@ -79,6 +80,7 @@ struct clsched_call {
     int device;
     cl_command_queue queue;
     int round;
+    bool releases; /* the job has ended, and this is its `release` */
     double waited; /* seconds, in which it held no worker */
     struct error *error;
 };
@@ -97,13 +99,14 @@ struct clsched {
     struct list spare_jobs;
     int spare_count;
     _Atomic(struct job *) next_job; /* taken without the lock */
-    struct pool workers, helpers;
+    struct pool workers, helpers, releasers;
     struct usage usage;
     size_t traced_memory[SPACE_DEVICE + MAX_DEVICES];
     uint64_t versions;
     _Atomic uint64_t cancelled_root; /* by clsched_cancel; read without the lock */
     struct list buffers, lanes, futures;
     struct list away; /* adopted buffers that tasks have named since they were last brought home */
+    int homing;       /* unfinished jobs that bring one home */
     struct table kernels;
 
     struct error *failure; /* the earliest in the program's order since the last wait */
@@ -148,7 +151,7 @@ void runtime_sleep(clsched *s, pthread_cond_t *cond, double seconds);
 
 /* pump.c */
 
-/* Call after any event, with the lock. It may let go of the lock meanwhile. */
+/* Call after any event, with the lock. */
 void runtime_pump(clsched *s);
 void runtime_pump_submitted(clsched *s);
 
@@ -157,6 +160,9 @@ int runtime_fail(clsched *s, struct error *error);
 
 /* Likewise, taking the lock. */
 int runtime_refuse(clsched *s, struct error *error);
+
+/* Runs an item of the releaser pool. */
+double release_run(clsched *s, struct link *link);
 
 /* wait.c */
 struct waiter {
@@ -202,6 +208,8 @@ void buffer_free(clsched_buffer *buffer);
 
 /* call.c: the call that this thread is in, if it is of this handle */
 clsched_call *call_now(const clsched *s);
+bool call_may_block(const clsched *s); /* false in an enqueue function, a `make` or a `release` */
+struct error *call_would_block(void);
 clsched_call *call_swap(clsched_call *call);
 int call_function(clsched_call *call, clsched_function *function, void *user);
 struct error *call_outcome(clsched_call *call, int status);

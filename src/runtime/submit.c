@@ -38,7 +38,7 @@ static void claim_buffers(clsched *s, struct job *job, struct owner submitter)
     for (int i = 0; i < job->arg_count; i++) {
         const struct use *use = job->extras[i].use;
         clsched_buffer *buffer = use && use->buffer ? job->args[i].as.buffer : NULL;
-        if (buffer && !claim(&buffer->owner, submitter)) {
+        if (buffer && !buffer->is_result && !claim(&buffer->owner, submitter)) {
             refuse_foreign(job, "buffer");
             continue;
         }
@@ -72,9 +72,6 @@ bool job_submit(clsched *s, struct job *job, clsched_lane *lane, clsched_future 
     if (s->lost_task)
         error_keep_first(&job->task.step.error, error_no_memory());
     clsched_call *parent = call_now(s);
-    if (parent && parent->job->task.runner != RUN_ON_WORKER)
-        error_keep_first(&job->task.step.error,
-                         error_new(CLSCHED_INVALID, "only a host task may submit tasks"));
     struct owner submitter = owner_now(s);
     claim_buffers(s, job, submitter);
     if (lane && !job->task.step.error && claim(&lane->owner, submitter))
@@ -90,12 +87,12 @@ bool job_submit(clsched *s, struct job *job, clsched_lane *lane, clsched_future 
     if (!s->usage.first)
         s->usage.first = clock_now();
     s->unfinished++;
+    s->homing += job->task.runner == RUN_NOTHING;
+    job->parent = submitter.serial;
     waiters_count(s, job->task.order, +1);
     if (future) {
         job->future = *future;
         (*future)->job = job;
-        (*future)->order = job->task.order;
-        (*future)->parent = submitter.serial;
     }
     return true;
 }
@@ -112,6 +109,11 @@ int clsched_submit(clsched *s, const clsched_task *task)
         *task->future = NULL;
     if (!s || !task)
         return s ? runtime_refuse(s, error_new(CLSCHED_INVALID, "the task is NULL")) : CLSCHED_NO_MEMORY;
+    if (!call_may_block(s)) {
+        if (task->release)
+            task->release(task->user);
+        return runtime_refuse(s, call_would_block());
+    }
     struct job *job = s->broken ? NULL : job_new(s, task);
     int status = s->broken ? s->broken->status : CLSCHED_NO_MEMORY;
     bool queued = false;

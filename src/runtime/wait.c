@@ -33,7 +33,7 @@ bool runtime_wait(clsched *s, struct waiter *waiter, double seconds)
     double start = clock_now(), deadline = start + seconds;
     waiter->wake = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     waiter->woken = false;
-    waiter->in_task = call_now(s) && call_now(s)->job->task.runner == RUN_ON_WORKER;
+    waiter->in_task = call_now(s) && call_may_block(s);
     list_append(&s->waiters, &waiter->link);
     if (waiter->in_task) {
         pool_suspend(&s->workers);
@@ -82,7 +82,7 @@ int clsched_wait(clsched *s)
                                                          "itself; wait for futures instead"));
     runtime_lock(s);
     uint64_t last_root = wait_for_submitted(s);
-    if (s->away.first) {
+    if (s->away.first || s->homing) {
         buffers_bring_home(s, last_root);
         wait_for_submitted(s);
     }

@@ -48,7 +48,7 @@ static void assert_signature_is_checked(void)
         s, CLSCHED_TASK(.kernel = add, .global = {1}, CLSCHED_ARGS(CLSCHED_LONG(1), CLSCHED_UINT(1))));
     assert_wait_fails(s, CLSCHED_INVALID, "argument 0 is given as long");
     clsched_submit(s, CLSCHED_TASK(.kernel = add, .global = {1}, CLSCHED_ARGS(CLSCHED_OUT(x))));
-    assert_wait_fails(s, CLSCHED_INVALID, "takes 2 arguments, but 1 are given");
+    assert_wait_fails(s, CLSCHED_INVALID, "takes 2 arguments, but gets 1");
     clsched_submit(s,
                    CLSCHED_TASK(.kernel = add, .global = {1}, CLSCHED_ARGS(CLSCHED_OUT(x), CLSCHED_INT(1))));
     assert_waits(s);
@@ -170,15 +170,19 @@ static int fill_in_rounds(clsched_call *call, void *started)
 START_TEST(a_task_in_rounds_can_be_cancelled_between_them)
 {
     struct latch started = LATCH(20 + 5);
-    clsched_future *endless;
+    clsched_future *before, *endless;
     clsched *s = open_arranged(_i, (clsched_options){.profile = _i % 2});
     clsched_buffer *x = clsched_buffer_new(s, MIB, NULL);
     clsched_submit(s, CLSCHED_TASK(.enqueue = fill_in_rounds, .user = &started,
                                    CLSCHED_ARGS(CLSCHED_OUT(x), CLSCHED_UINT(20))));
     ck_assert_uint_eq(read_uniform(x), 19);
+    for (int i = 0; i < 20; i++)
+        clsched_submit(s, CLSCHED_TASK(.kernel = kernel_add(s), .global = {1}, .future = &before,
+                                       CLSCHED_ARGS(CLSCHED_INOUT(x), CLSCHED_UINT(1))));
     clsched_submit(s, CLSCHED_TASK(.enqueue = fill_in_rounds, .user = &started, .future = &endless,
                                    CLSCHED_ARGS(CLSCHED_OUT(x), CLSCHED_UINT(UINT32_MAX))));
     latch_wait(&started);
+    ck_assert_int_eq(clsched_future_wait(before), 0);
     clsched_future_cancel(endless);
     ck_assert_int_eq(clsched_future_wait(endless), CLSCHED_CANCELLED);
     ck_assert(clsched_get_device_stats(s, 0).busy_seconds + clsched_get_device_stats(s, 1).busy_seconds > 0);

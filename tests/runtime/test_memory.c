@@ -39,8 +39,7 @@ START_TEST(a_task_that_can_never_fit_is_refused_with_both_numbers)
 {
     clsched *s = open_arranged(TWO_DISCRETE, (clsched_options){.device_memory = MIB});
     ck_assert_int_eq(submit_add(s, clsched_buffer_new(s, 3 * MIB, NULL), 1), CLSCHED_NO_MEMORY);
-    assert_wait_fails(s, CLSCHED_NO_MEMORY,
-                      "needs 3 MiB (3145728 bytes) at once, but the device memory budget allows 1 MiB");
+    assert_wait_fails(s, CLSCHED_NO_MEMORY, "needs 3 MiB at once, but the device memory budget allows 1 MiB");
     clsched_close(s);
 }
 
@@ -114,8 +113,7 @@ static int parent_with_hungry_child(clsched_call *call, void *latch)
 START_TEST(parents_that_fill_the_budget_make_way_for_their_children)
 {
     struct latch both_running = LATCH(2);
-    setenv("CLSCHED_DEVICES", "cpu", 1);
-    clsched *s = clsched_open(CLSCHED_OPTIONS(.workers = 2, .host_memory = 5 * MIB, .spill_dir = "."));
+    clsched *s = open_arranged(_i, (clsched_options){.workers = 2, .host_memory = 5 * MIB, .spill_dir = "."});
     clsched_buffer *outputs[2];
     for (uint32_t i = 0; i < 2; i++) {
         outputs[i] = clsched_buffer_new(s, 2 * MIB, NULL);
@@ -125,6 +123,59 @@ START_TEST(parents_that_fill_the_budget_make_way_for_their_children)
     assert_waits(s);
     ck_assert(read_uniform(outputs[0]) == 40 && read_uniform(outputs[1]) == 41);
     assert_within_budgets(s);
+    clsched_close(s);
+}
+
+static void release_buffer(void *buffer)
+{
+    clsched_buffer_release(buffer);
+}
+
+START_TEST(adopted_memory_is_up_to_date_whoever_released_its_buffer)
+{
+    clsched *s = open_arranged(TWO_DISCRETE, (clsched_options){0});
+    uint32_t *values = calloc(4, MIB);
+    for (uint32_t round = 1; round <= 10; round++) {
+        clsched_buffer *buffer = clsched_buffer_adopt(s, 4 * MIB, values);
+        clsched_submit(s, CLSCHED_TASK(.kernel = kernel_add(s), .global = {MIB}, .user = buffer,
+                                       .release = release_buffer,
+                                       CLSCHED_ARGS(CLSCHED_INOUT(buffer), CLSCHED_UINT(1))));
+        assert_waits(s);
+        ck_assert_uint_eq(values[MIB - 1], round);
+    }
+    clsched_close(s);
+    free(values);
+}
+
+/* Its reader is held up until its writer has failed. */
+static int adopt_and_fail(clsched_call *call, void *user)
+{
+    (void)user;
+    clsched *s = clsched_call_handle(call);
+    struct latch gate = LATCH(1);
+    uint32_t value = 5, seen = 0;
+    clsched_future *writer;
+    clsched_buffer *buffer = clsched_buffer_adopt(s, sizeof value, &value),
+                   *token = clsched_buffer_new(s, 1, NULL);
+    clsched_submit(s, CLSCHED_TASK(.host = task_await, .user = &gate, CLSCHED_ARGS(CLSCHED_OUT(token))));
+    clsched_submit(s, CLSCHED_TASK(.host = task_peek, .user = &seen,
+                                   CLSCHED_ARGS(CLSCHED_IN(buffer), CLSCHED_IN(token))));
+    clsched_submit(s,
+                   CLSCHED_TASK(.host = task_return_7, .future = &writer, CLSCHED_ARGS(CLSCHED_OUT(buffer))));
+    clsched_future_wait(writer);
+    latch_arrive(&gate);
+    clsched_buffer_release(buffer);
+    return seen != 5;
+}
+
+START_TEST(a_release_inside_a_task_outlasts_every_use_of_the_adopted_memory)
+{
+    clsched_future *parent;
+    clsched *s = open_arranged(ONE_DEVICE, (clsched_options){.workers = 3});
+    for (int round = 0; round < 20; round++) {
+        clsched_submit(s, CLSCHED_TASK(.host = adopt_and_fail, .future = &parent));
+        ck_assert_int_eq(clsched_future_wait(parent), 0);
+    }
     clsched_close(s);
 }
 
@@ -165,7 +216,9 @@ void test_suite(TCase *tests)
     tcase_add_test(tests, a_full_disk_fails_the_task_that_needed_the_room);
     tcase_add_loop_test(tests, adopted_memory_holds_the_latest_version_and_may_be_changed, 0,
                         2 * ARRANGEMENTS);
-    tcase_add_test(tests, parents_that_fill_the_budget_make_way_for_their_children);
+    tcase_add_loop_test(tests, parents_that_fill_the_budget_make_way_for_their_children, 0, ARRANGEMENTS);
+    tcase_add_test(tests, adopted_memory_is_up_to_date_whoever_released_its_buffer);
+    tcase_add_test(tests, a_release_inside_a_task_outlasts_every_use_of_the_adopted_memory);
     tcase_add_loop_test(tests, scribbling_shows_an_out_that_is_not_written_whole, 0, ARRANGEMENTS);
     tcase_add_test(tests, a_chain_of_kernels_stays_on_its_device);
 }

@@ -253,6 +253,55 @@ START_TEST(what_could_hang_or_race_inside_a_task_is_an_error)
     clsched_close(s);
 }
 
+static int await_older_sibling(clsched_call *call, void *user)
+{
+    (void)user;
+    clsched *s = clsched_call_handle(call);
+    struct latch gate = LATCH(1);
+    clsched_future *first, *second;
+    clsched_submit(s, CLSCHED_TASK(.host = task_await, .user = &gate, .future = &first));
+    clsched_submit(s, CLSCHED_TASK(.host = wait_for_own_future, .user = &first, .future = &second));
+    clsched_future_wait_for(second, 0.02);
+    latch_arrive(&gate);
+    return clsched_future_wait(first) || clsched_future_wait(second);
+}
+
+START_TEST(a_nested_task_may_wait_for_an_older_sibling)
+{
+    clsched *s = open_arranged(ONE_DEVICE, (clsched_options){.workers = 3});
+    clsched_submit(s, CLSCHED_TASK(.host = await_older_sibling));
+    assert_waits(s);
+    clsched_close(s);
+}
+
+static void read_in_release(void *buffer)
+{
+    clsched_buffer_read(buffer, &(uint32_t){0});
+}
+
+static void await_in_release(void *latch)
+{
+    latch_wait(latch);
+}
+
+START_TEST(a_release_holds_up_no_task_and_may_not_wait)
+{
+    struct latch next_ran = LATCH(1);
+    clsched *s = open_arranged(ONE_DEVICE, (clsched_options){0});
+    clsched_buffer *x = clsched_buffer_new(s, 4, NULL);
+    clsched_task add = {kernel_add(s), CLSCHED_ARGS(CLSCHED_INOUT(x), CLSCHED_UINT(1)), .global = {1},
+                        .user = &next_ran, .release = await_in_release};
+    clsched_submit(s, &add);
+    submit_add(s, x, 1);
+    clsched_submit(s, CLSCHED_TASK(.host = task_arrive, .user = &next_ran, CLSCHED_ARGS(CLSCHED_IN(x))));
+    assert_waits(s);
+    add.user = x;
+    add.release = read_in_release;
+    clsched_submit(s, &add);
+    assert_wait_fails(s, CLSCHED_INVALID, "may not submit tasks or wait");
+    clsched_close(s);
+}
+
 static void *add_100_times(void *s)
 {
     clsched_buffer *buffer = clsched_buffer_new(s, KIB, NULL);
@@ -290,5 +339,7 @@ void test_suite(TCase *tests)
     tcase_add_test(tests, a_full_window_blocks_the_submitter);
     tcase_add_loop_test(tests, tasks_nest_on_one_worker_with_a_window_of_one, 0, ARRANGEMENTS);
     tcase_add_test(tests, what_could_hang_or_race_inside_a_task_is_an_error);
+    tcase_add_test(tests, a_nested_task_may_wait_for_an_older_sibling);
+    tcase_add_test(tests, a_release_holds_up_no_task_and_may_not_wait);
     tcase_add_test(tests, threads_and_handles_work_side_by_side);
 }

@@ -70,8 +70,12 @@ static struct error *read_imagej(TIFF *tiff, const char *text, struct descriptio
     if (channels > 1 || frames > 1)
         return error_new(
             CLSCHED_FAILED,
-            "an ImageJ hyperstack or time series (channels=%zu, frames=%zu) cannot be read yet; " SPLIT_IT,
-            MAX(channels, 1), MAX(frames, 1));
+            "an ImageJ hyperstack or time series (channels=%zu, frames=%zu) cannot be read yet; " SPLIT_IT
+            "%s",
+            MAX(channels, 1), MAX(frames, 1),
+            channels > 1 && !imagej_count(text, "\nslices=")
+                ? ". If it is a z stack from tifffile, save it with metadata={'axes': 'ZYX'}"
+                : "");
     size_t images = imagej_count(text, "\nimages="), slices = imagej_count(text, "\nslices=");
     description->pages = MAX(images, slices);
     /* ImageJ leaves out a spacing of 1. */

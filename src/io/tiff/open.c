@@ -84,7 +84,8 @@ static const char *unreadable_kind(TIFF *tiff)
     if (photometric == PHOTOMETRIC_PALETTE)
         return "a palette image";
     if (short_tag(tiff, TIFFTAG_SAMPLESPERPIXEL, 1) != 1 || photometric > PHOTOMETRIC_MINISBLACK)
-        return "a colour or multi-sample image";
+        return "a colour or multi-sample image (as tifffile makes of 3 or 4 planes without "
+               "photometric='minisblack')";
     if (long_tag(tiff, TIFFTAG_SUBFILETYPE, 0) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK))
         return "a thumbnail, pyramid level or mask";
     if (long_tag(tiff, TIFFTAG_IMAGEDEPTH, 1) != 1)
