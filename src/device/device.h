@@ -54,11 +54,16 @@ double device_time(const struct device *device, cl_event event, cl_profiling_inf
 struct pinned {
     cl_mem mem;
     void *host;
+    size_t size;
     const struct device *device;
 };
 
-struct error *pinned_create(const struct device *device, size_t size, struct pinned *pinned);
-void pinned_destroy(struct pinned *pinned);
+/* Pins whole pages of the caller's, and keeps their contents. On huge pages, NVIDIA's driver does this ten
+ * times as fast as it makes pinned memory of its own, and every other call into it waits meanwhile. */
+struct error *pinned_create(const struct device *device, void *host, size_t size, struct pinned *pinned);
+
+/* With `unmap`, the pages are also given back to the system. */
+void pinned_destroy(struct pinned *pinned, bool unmap);
 
 /* True when the event is over, with its error if it failed. The host may then read what it wrote. */
 bool event_is_over(cl_event event, struct error **error);

@@ -100,17 +100,11 @@ struct binding bind_choose(struct plan *plan, struct task *task)
     return binding;
 }
 
-static bool will_travel(const struct plan *plan, const struct use *use, int space)
+static bool is_read_back(const struct use *use, int space)
 {
-    if (space != SPACE_HOST || !use->buffer || use->task->runner == RUN_ON_CALLER)
-        return false;
-    const struct block *source = use_reads(use) ? version_nearest_copy(use->before, space) : NULL;
-    if (source && source->space >= SPACE_DEVICE)
-        return true;
-    if (!plan->has_discrete || !plan->feeds_devices || !use->after)
-        return false;
-    const struct task *reader = next_reader(use->after);
-    return reader ? reader->runner == RUN_ON_DEVICE : use->buffer->current == use->after;
+    const struct block *source =
+        use_reads(use) && space == SPACE_HOST ? version_nearest_copy(use->before, space) : NULL;
+    return source && source->space >= SPACE_DEVICE;
 }
 
 /* The pool is searched for all before any is created, since creating may empty it. */
@@ -118,11 +112,11 @@ static bool get_new_blocks(struct plan *plan, struct task *task, int space, size
 {
     TASK_EACH_USE (use, task)
         if (use->binding == BIND_NEW && use->mode != USE_RESOURCE)
-            use->chosen = block_reuse(plan, space, use->size, will_travel(plan, use, space), &spare);
+            use->chosen = block_reuse(plan, space, use->size, is_read_back(use, space), &spare);
     TASK_EACH_USE (use, task) {
         if (use->binding != BIND_NEW || use->chosen)
             continue;
-        use->chosen = block_create(plan, space, use->size, will_travel(plan, use, space));
+        use->chosen = block_create(plan, space, use->size, is_read_back(use, space));
         if (!use->chosen || (use->mode == USE_RESOURCE && !(use->chosen->key = strdup(use->key))))
             return false;
     }

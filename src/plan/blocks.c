@@ -44,12 +44,12 @@ static void make_live(struct space *space, struct block *block)
 }
 
 /* Takes an idle block, or returns NULL. One that is a little too large will do if `*spare` covers that. */
-struct block *block_reuse(struct plan *plan, int space, size_t size, bool travels, size_t *spare)
+struct block *block_reuse(struct plan *plan, int space, size_t size, bool own_pages, size_t *spare)
 {
     size_t most = size + MIN(size / 4, *spare);
     struct block *best = NULL;
     LIST_EACH (block, &plan->spaces[space].idle, struct block, link) {
-        if (block->size < size || block->size > most || (travels && !block->travels))
+        if (block->size < size || block->size > most || (own_pages && !block->own_pages))
             continue;
         if (!best || block->size < best->size)
             best = block;
@@ -65,12 +65,12 @@ struct block *block_reuse(struct plan *plan, int space, size_t size, bool travel
 }
 
 /* The caller has made sure that `size` is free. NULL when there is no memory for the struct. */
-struct block *block_create(struct plan *plan, int space, size_t size, bool travels)
+struct block *block_create(struct plan *plan, int space, size_t size, bool own_pages)
 {
     struct block *block = malloc(sizeof *block);
     if (!block)
         return NULL;
-    *block = (struct block){.space = space, .size = size, .travels = travels};
+    *block = (struct block){.space = space, .size = size, .own_pages = own_pages || size > SMALL_MOVE};
     struct space *in = &plan->spaces[space];
     make_live(in, block);
     /* Sizes that never come back must not fill the budget; sizes that take turns should stay pooled. */
@@ -91,7 +91,7 @@ void block_settle(struct plan *plan, struct block *block)
     struct space *space = &plan->spaces[block->space];
     list_remove(&space->resting, &block->link);
     space->used -= block->parked ? 0 : block->size;
-    if (block->key || block->parked || block->disposable || !block->memory || block->space == SPACE_DISK) {
+    if (block->key || block->parked || !block->memory || block->space == SPACE_DISK) {
         list_append(&plan->output->garbage, &block->link);
         return;
     }

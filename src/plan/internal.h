@@ -27,7 +27,7 @@ struct version {
     struct list readers;    /* uses that wait for admission, oldest first */
     struct use *overwriter; /* the next writer's use, while that waits for admission */
     struct block *copies;
-    bool zeros, counted, unread, from_worker;
+    bool zeros, counted, unread;
     struct backlog *backlog; /* the one that it is in */
     struct link backlog_link;
     uint64_t mark;
@@ -63,8 +63,6 @@ enum {
     READY_FOR_SLOT /* + device; then four for read-ahead; then one for the memory of each space */
 };
 
-enum { SMALL_MOVE = 64 * KIB };
-
 enum consumer { FOR_WORKERS, FOR_DEVICES };
 
 /* New results whose first reader waits. */
@@ -76,9 +74,7 @@ struct backlog {
 struct plan {
     struct plan_config config;
     struct plan_output *output;
-    int main_devices;   /* those not in reserve */
-    bool has_discrete;  /* one of those has memory of its own */
-    bool feeds_devices; /* a device task has read what a host task wrote */
+    int main_devices; /* those not in reserve */
 
     uint64_t serial, round, mark;
     struct list waiting; /* tasks that are not admitted, oldest first */
@@ -176,8 +172,8 @@ void buffer_wake(struct plan *plan, struct buffer *buffer);
 
 /* blocks.c */
 size_t space_free(const struct space *space);
-struct block *block_reuse(struct plan *plan, int space, size_t size, bool travels, size_t *spare);
-struct block *block_create(struct plan *plan, int space, size_t size, bool travels);
+struct block *block_reuse(struct plan *plan, int space, size_t size, bool own_pages, size_t *spare);
+struct block *block_create(struct plan *plan, int space, size_t size, bool own_pages);
 void block_settle(struct plan *plan, struct block *block);
 void block_pin(struct plan *plan, struct pin *pin, struct block *block, const struct step *step, bool reads);
 void block_unpin(struct plan *plan, struct pin *pin, const struct step *step);

@@ -10,6 +10,9 @@ enum { SPACE_HOST, SPACE_HOME /* host memory adopted from the caller */, SPACE_D
 
 enum { NO_DEVICE = -1 };
 
+/* Drivers copy this much pageable memory to a device at once, instead of holding their caller. */
+enum { SMALL_MOVE = 64 * KIB };
+
 enum queue { QUEUE_UPLOAD, QUEUE_COMPUTE, QUEUE_READBACK, QUEUE_COUNT };
 
 /* A place in the serial program. A nested task shares the `root` of its outermost ancestor. */
@@ -70,9 +73,8 @@ struct move {
 struct block {
     int space;
     size_t size;
-    bool travels;    /* a host block that will probably be copied to or from a device */
-    void *memory;    /* the executor's: allocated by the first step that uses the block */
-    bool disposable; /* the executor's: set to keep the block out of the pool */
+    bool own_pages; /* a host block that shares no page with another, so that it can be pinned */
+    void *memory;   /* the executor's: allocated by the first step that uses the block */
     struct link link;
 
     struct version *version; /* of which it is a copy */

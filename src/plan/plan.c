@@ -26,7 +26,6 @@ struct plan *plan_new(const struct plan_config *config, struct plan_output *outp
         plan->spaces[SPACE_DEVICE + d].budget = device->budget;
         plan->loads[d].rate = FIRST_RATE;
         plan->main_devices += !device->reserve;
-        plan->has_discrete |= !device->reserve && !device->in_host;
     }
     plan->reach = 2 * plan->main_devices;
     return plan;

@@ -58,7 +58,6 @@ static void join_buffer(struct plan *plan, struct task *task, struct use *use)
         task->unended_inputs += writer != NULL;
         task->unready += writer && !writer->step.was_queued;
         backlog_add(plan, before);
-        plan->feeds_devices |= before->from_worker && task->runner == RUN_ON_DEVICE;
         if (writer && task->runner != RUN_ON_DEVICE && !(use->mode == USE_INOUT && use->size <= SMALL_MOVE))
             writer->step.wants_fence = true;
     } else {
@@ -73,7 +72,6 @@ static void join_buffer(struct plan *plan, struct task *task, struct use *use)
         use->after->writer = task;
         use->after->written = task->order;
         use->after->uses_before = use->buffer->joined;
-        use->after->from_worker = task->runner == RUN_ON_WORKER;
     }
     use->buffer->joined++;
 }

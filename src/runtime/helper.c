@@ -5,19 +5,10 @@
 #include "runtime/kernel.h"
 #include "runtime/transfer.h"
 
-/* Drivers copy this much pageable memory at once, instead of holding their caller. */
-static const size_t SMALL_UPLOAD = 64 * KIB;
-
 static bool is_unmade_resource(const struct use *use)
 {
     const struct memory *memory = use->pin.block->memory;
     return use->mode == USE_RESOURCE && !(memory && memory->made);
-}
-
-static bool is_pinned_for(const clsched *s, const struct block *block, int device)
-{
-    const struct memory *memory = block->memory;
-    return memory && memory->origin == PINNED && memory->pinned.device->context == s->devices[device].context;
 }
 
 /* A copy to or from pageable memory holds the thread that enqueues it. */
@@ -27,8 +18,8 @@ static bool can_be_queued(const clsched *s, const struct move *move)
     if (step->device == NO_DEVICE)
         return false;
     if (move_is_upload(move))
-        return is_pinned_for(s, move->from.block, step->device) || move->size <= SMALL_UPLOAD;
-    return !move_is_readback(move) || is_pinned_for(s, move->to.block, step->device);
+        return storage_is_pinned(s, move->from.block, step->device) || move->size <= SMALL_MOVE;
+    return !move_is_readback(move) || storage_is_pinned(s, move->to.block, step->device);
 }
 
 bool flight_needs_helper(clsched *s, const struct flight *flight)
@@ -39,7 +30,7 @@ bool flight_needs_helper(clsched *s, const struct flight *flight)
     if (!step->task)
         return !can_be_queued(s, CONTAINER_OF(step, struct move, step));
     TASK_EACH_USE (use, step->task)
-        if (is_unmade_resource(use) || storage_is_slow(s, use->pin.block))
+        if (is_unmade_resource(use))
             return true;
     return job_of(step)->kernel && !kernel_is_built(job_of(step)->kernel, step->device);
 }
@@ -90,22 +81,24 @@ static struct error *make_resources(clsched *s, const struct flight *flight)
 static struct error *prepare_task(clsched *s, const struct flight *flight)
 {
     const struct step *step = flight->step;
+    if (job_of(step)->kernel)
+        return kernel_build(job_of(step)->kernel, step->device);
     struct error *error = NULL;
     TASK_EACH_USE (use, step->task)
         if (!error)
-            error = job_of(step)->kernel ? storage_allocate(s, use->pin.block)
-                                         : storage_view(s, use->pin.block, step->device);
-    if (error)
-        return error;
-    return job_of(step)->kernel ? kernel_build(job_of(step)->kernel, step->device)
-                                : make_resources(s, flight);
+            error = storage_view(s, use->pin.block, step->device);
+    return error ? error : make_resources(s, flight);
 }
 
-/* Sets `prepared` instead if the move can be queued, now that its target is pinned. */
+/* Sets `prepared` instead if the move can be queued, now that its end on the host is pinned. */
 static struct error *move_here(clsched *s, struct flight *flight)
 {
     const struct move *move = CONTAINER_OF(flight->step, struct move, step);
     struct error *error = storage_allocate(s, move->to.block);
+    if (!error && move_is_upload(move))
+        error = await_waits(flight);
+    if (!error && move->step.device != NO_DEVICE)
+        storage_pin(s, move_is_upload(move) ? move->from.block : move->to.block, move->step.device);
     flight->prepared = !error && can_be_queued(s, move);
     if (!error && !flight->prepared)
         error = await_waits(flight);

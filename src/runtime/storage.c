@@ -6,9 +6,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-/* Pinning costs more than it saves on a huge block that crosses the bus once, and drivers track only so many
- * small ones. Pageable memory still works, through a helper. */
-static const size_t LARGEST_PINNED = GIB;
+/* Drivers track only so many pinned blocks. Pageable memory still works, through a helper. */
 enum { MOST_PINNED = 1024 };
 
 static const size_t HEAP_ALIGNMENT = 512, HUGE_PAGE = 2 * MIB, LARGEST_STAGING = 16 * MIB;
@@ -21,12 +19,11 @@ struct error *storage_start(clsched *s)
     pthread_mutex_init(&storage->collecting, NULL);
     pthread_mutex_init(&storage->lock, NULL);
     pthread_mutex_init(&storage->staging_lock, NULL);
-    for (int d = s->device_count - 1; d >= 0; d--)
-        if (!s->config.devices[d].in_host)
-            storage->pinner = &s->devices[d];
     size_t budget = s->config.host_budget;
-    storage->staging_size = storage->pinner ? MIN(divide_up(budget, 16), LARGEST_STAGING) : 0;
-    storage->staging = (struct block){.space = SPACE_HOST, .size = storage->staging_size, .travels = true};
+    for (int d = 0; d < s->device_count; d++)
+        if (!s->config.devices[d].in_host)
+            storage->staging_size = MIN(divide_up(budget, 16), LARGEST_STAGING);
+    storage->staging = (struct block){.space = SPACE_HOST, .size = storage->staging_size, .own_pages = true};
     s->config.host_budget -= storage->staging_size;
     /* Only a mapping can be parked, so any block that is a noticeable part of the budget is one. */
     storage->smallest_mapped = MIN(budget / 1024, 64 * KIB);
@@ -43,6 +40,16 @@ struct memory *storage_adopt(const clsched *s, void *host)
     return memory;
 }
 
+static void unpin(struct storage *storage, struct memory *memory, bool unmap)
+{
+    if (memory->pin_state == PINNED) {
+        pinned_destroy(&memory->pinned, unmap);
+        memory->origin = unmap ? NOT_OWNED : memory->origin;
+        storage->pinned_count--;
+    }
+    memory->pin_state = UNPINNABLE;
+}
+
 static void memory_destroy(clsched *s, const struct block *block)
 {
     struct memory *memory = block->memory;
@@ -53,14 +60,11 @@ static void memory_destroy(clsched *s, const struct block *block)
     for (int d = 0; d < s->device_count; d++)
         if (memory->mems[d])
             clReleaseMemObject(memory->mems[d]);
+    unpin(s->storage, memory, true);
     if (memory->origin == FROM_HEAP)
         free(memory->host);
     if (memory->origin == MAPPED)
         munmap(memory->host, MAX(block->size, 1));
-    if (memory->origin == PINNED) {
-        pinned_destroy(&memory->pinned);
-        s->storage->pinned_count--;
-    }
     if (memory->extent.size) {
         pthread_mutex_lock(&s->storage->lock);
         spill_free(&s->storage->spill, memory->extent);
@@ -107,40 +111,31 @@ void storage_stop(clsched *s)
     free(s->storage);
 }
 
-static bool wants_pinning(const struct storage *storage, const struct block *block)
+void storage_pin(clsched *s, const struct block *block, int device)
 {
-    return block->space == SPACE_HOST && block->travels && storage->pinner && block->size <= LARGEST_PINNED &&
-           storage->pinned_count < MOST_PINNED;
-}
-
-bool storage_is_slow(const clsched *s, const struct block *block)
-{
-    return !block->memory && wants_pinning(s->storage, block);
-}
-
-/* The first files are read while the context is still being created, into memory that is not kept. */
-static bool try_pinning(struct storage *storage, struct block *block, struct memory *memory)
-{
-    const struct context *context = storage->pinner->context;
-    block->disposable = !context->started;
-    if (block->disposable || context->error)
-        return false;
-    struct error *error = pinned_create(storage->pinner, MAX(block->size, 1), &memory->pinned);
+    struct memory *memory = block->memory;
+    int unpinned = UNPINNED;
+    if (memory->origin != MAPPED || s->storage->pinned_count >= MOST_PINNED ||
+        !atomic_compare_exchange_strong(&memory->pin_state, &unpinned, PINNING))
+        return;
+    struct error *error =
+        pinned_create(&s->devices[device], memory->host, MAX(block->size, 1), &memory->pinned);
+    s->storage->pinned_count += !error;
+    memory->pin_state = error ? UNPINNABLE : PINNED;
     error_release(error);
-    if (error)
-        return false;
-    storage->pinned_count++;
-    memory->host = memory->pinned.host;
-    memory->origin = PINNED;
-    return true;
+}
+
+bool storage_is_pinned(const clsched *s, const struct block *block, int device)
+{
+    const struct memory *memory = block->memory;
+    return memory && memory->pin_state == PINNED &&
+           memory->pinned.device->context == s->devices[device].context;
 }
 
 static struct error *allocate_on_host(struct storage *storage, struct block *block, struct memory *memory)
 {
-    if (wants_pinning(storage, block) && try_pinning(storage, block, memory))
-        return NULL;
     size_t size = MAX(block->size, 1);
-    memory->origin = size < storage->smallest_mapped ? FROM_HEAP : MAPPED;
+    memory->origin = size < storage->smallest_mapped && !block->own_pages ? FROM_HEAP : MAPPED;
     if (memory->origin == FROM_HEAP)
         return posix_memalign(&memory->host, HEAP_ALIGNMENT, size) == 0 ? NULL : error_no_memory();
     memory->host = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -211,15 +206,16 @@ struct error *storage_view(clsched *s, struct block *block, int device)
     return error || block->key || memory->mems[device] ? error : create_mem(s, block, memory, device);
 }
 
-/* The block becomes a mapping of the spill file at the same address, whose pages the kernel can drop. */
+/* The block becomes a mapping of the spill file at the same address, whose pages the kernel can drop.
+ * This is the one call into a driver with the handle's lock: nothing else is running, or may start. */
 bool storage_park(void *s, struct block *block)
 {
     struct storage *storage = ((clsched *)s)->storage;
-    block->travels &= block->memory != NULL;
     struct error *error = block->memory ? NULL : give_memory(s, block);
     struct memory *memory = block->memory;
     bool parked = false;
     if (!error && memory->origin == MAPPED && !memory->extent.size) {
+        unpin(storage, memory, false);
         error = allocate_on_disk(storage, block->size, memory);
         if (!error)
             error = file_write_at(storage->spill.fd, memory->host, block->size, memory->extent.offset);

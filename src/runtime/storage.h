@@ -8,11 +8,14 @@
 /* What options.scribble fills an `out` with. */
 enum { SCRIBBLE = 0xFF };
 
+enum { UNPINNED, PINNING, PINNED, UNPINNABLE };
+
 struct memory {
     void *host; /* NULL on a device or on disk */
     int device; /* whose memory it is, if neither `host` nor `extent` is set */
-    enum { NOT_OWNED, FROM_HEAP, MAPPED, PINNED } origin; /* of `host` */
+    enum { NOT_OWNED, FROM_HEAP, MAPPED } origin; /* of `host` */
     struct pinned pinned;
+    atomic_int pin_state;
     struct extent extent; /* in the spill file */
 
     bool made; /* a resource */
@@ -30,7 +33,6 @@ struct storage {
     struct link errand; /* in the helpers' queue while `errand_queued`, which the handle's lock guards */
     bool errand_queued;
 
-    const struct device *pinner; /* in whose context memory is pinned; NULL if no device needs it */
     atomic_int pinned_count;
     size_t smallest_mapped;
 
@@ -46,8 +48,9 @@ void storage_stop(clsched *s);
 /* Gives the block its memory if it has none. Only a step that has pinned the block may call this. */
 struct error *storage_allocate(clsched *s, struct block *block);
 
-/* Whether storage_allocate would take too long for a dispatcher. */
-bool storage_is_slow(const clsched *s, const struct block *block);
+/* Pins an allocated host block for the device, if it can be and is not yet. It stays pinned in the pool. */
+void storage_pin(clsched *s, const struct block *block, int device);
+bool storage_is_pinned(const clsched *s, const struct block *block, int device);
 
 /* Allocates the block, and gives it a cl_mem for the device. */
 struct error *storage_view(clsched *s, struct block *block, int device);

@@ -35,6 +35,8 @@ static struct error *through_staging(clsched *s, const struct memory *from, cons
     struct storage *storage = s->storage;
     pthread_mutex_lock(&storage->staging_lock);
     struct error *error = storage_allocate(s, &storage->staging);
+    if (!error)
+        storage_pin(s, &storage->staging, from->extent.size ? to->device : from->device);
     for (size_t offset = 0; offset < size && !error; offset += storage->staging_size) {
         void *staging = ((struct memory *)storage->staging.memory)->host;
         size_t part = MIN(size - offset, storage->staging_size);

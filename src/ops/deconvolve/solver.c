@@ -280,7 +280,7 @@ static struct error *iterate(const struct solver *self, int k)
 }
 
 /* A round is a few tenths of a second: short enough to cancel, and long enough to keep a GPU busy while
- * pinning memory holds up every other call into its driver. */
+ * its driver is held up, such as by pinning. */
 static int iterations_per_round(const struct solver *self)
 {
     cl_device_type type = CL_DEVICE_TYPE_CPU;

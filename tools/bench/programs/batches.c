@@ -28,9 +28,9 @@ static void upload_back_to_back(void *state, long count)
 
 static double upload_seconds(struct raw *raw, size_t bytes)
 {
-    struct upload upload = {raw, bytes, raw_buffer(raw, bytes), raw_pinned(raw, bytes)};
+    struct upload upload = {raw, bytes, raw_buffer(raw, bytes), raw_pinned(&raw->device, bytes)};
     double seconds = seconds_each(upload_back_to_back, &upload, (long)divide_up(512 * MIB, bytes), REPEATS);
-    pinned_destroy(&upload.pinned);
+    pinned_destroy(&upload.pinned, true);
     clReleaseMemObject(upload.mem);
     return seconds;
 }

@@ -34,11 +34,11 @@ int main(int argc, char **argv)
     struct bench b;
     raw_open(&b.raw, COUNTER_SOURCE, COUNTER_KERNEL);
     b.counter = raw_buffer(&b.raw, sizeof result);
-    b.pinned = raw_pinned(&b.raw, sizeof result);
+    b.pinned = raw_pinned(&b.raw.device, sizeof result);
     counter_time(argc, argv, chain, rounds, &b);
     raw_read(&b.raw, b.counter, sizeof result, &result);
     report("result", result);
-    pinned_destroy(&b.pinned);
+    pinned_destroy(&b.pinned, true);
     clReleaseMemObject(b.counter);
     raw_close(&b.raw);
     return 0;

@@ -76,8 +76,7 @@ int main(int argc, char **argv)
     struct context context = {0};
     starpu_opencl_get_context(b.device, &context.handle);
     struct device device = {.context = &context, .queues[SIDE_QUEUE] = b.queue};
-    struct pinned pinned;
-    must(pinned_create(&device, sizeof(uint32_t), &pinned));
+    struct pinned pinned = raw_pinned(&device, sizeof(uint32_t));
     b.on_host = pinned.host;
     *b.on_host = 0;
 
@@ -86,7 +85,7 @@ int main(int argc, char **argv)
     starpu_data_unregister(b.counter);
     report("result", *b.on_host);
 
-    pinned_destroy(&pinned);
+    pinned_destroy(&pinned, true);
     starpu_opencl_release_kernel(b.kernel);
     starpu_opencl_unload_opencl(&program);
     starpu_shutdown();

@@ -111,12 +111,12 @@ double pipeline_time(struct raw *raw, const struct stream *stream, long count)
     struct pipeline p = {.raw = raw, .stream = stream, .slot_count = 2L * stream->threads};
     p.slots = allocate(p.slot_count, sizeof *p.slots);
     for (long i = 0; i < p.slot_count; i++) {
-        p.slots[i].pinned = raw_pinned(raw, stream->bytes);
+        p.slots[i].pinned = raw_pinned(&raw->device, stream->bytes);
         p.slots[i].mem = raw_buffer(raw, stream->bytes);
     }
     double seconds = seconds_each(run, &p, count, REPEATS);
     for (long i = 0; i < p.slot_count; i++) {
-        pinned_destroy(&p.slots[i].pinned);
+        pinned_destroy(&p.slots[i].pinned, true);
         clReleaseMemObject(p.slots[i].mem);
     }
     free(p.slots);

@@ -2,6 +2,8 @@
 
 #include "harness.h"
 
+#include <sys/mman.h>
+
 void must(struct error *error)
 {
     if (error)
@@ -51,10 +53,15 @@ cl_mem raw_buffer(struct raw *raw, size_t bytes)
     return mem;
 }
 
-struct pinned raw_pinned(struct raw *raw, size_t bytes)
+/* The same kind as clsched's, on huge pages. */
+struct pinned raw_pinned(const struct device *device, size_t bytes)
 {
     struct pinned pinned;
-    must(pinned_create(&raw->device, bytes, &pinned));
+    void *host = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (host == MAP_FAILED)
+        die("out of memory");
+    madvise(host, bytes, MADV_HUGEPAGE);
+    must(pinned_create(device, host, bytes, &pinned));
     return pinned;
 }
 

@@ -23,7 +23,7 @@ void raw_open(struct raw *raw, const char *source, const char *name);
 void raw_close(struct raw *raw);
 
 cl_mem raw_buffer(struct raw *raw, size_t bytes);
-struct pinned raw_pinned(struct raw *raw, size_t bytes);
+struct pinned raw_pinned(const struct device *device, size_t bytes);
 
 /* Enqueues the kernel over `items`, with `mem` as its first argument. Either event may be NULL. */
 void raw_launch(struct raw *raw, cl_mem mem, size_t items, cl_event after, cl_event *done);

@@ -98,7 +98,7 @@ static struct simulation time_serial(double kernel_seconds, long steps)
     struct raw raw;
     load_open(&raw);
     struct serial serial = {simulation_new(load_calibrate(&raw, ITEMS, kernel_seconds), steps), &raw,
-                            raw_buffer(&raw, BYTES), raw_pinned(&raw, BYTES)};
+                            raw_buffer(&raw, BYTES), raw_pinned(&raw.device, BYTES)};
     report("serial", seconds_each(run_serial, &serial, steps, 1));
     report("kernel", serial.simulation.load.seconds);
 
@@ -109,7 +109,7 @@ static struct simulation time_serial(double kernel_seconds, long steps)
     report("analysis", analysis);
     report("limit", MAX(serial.simulation.load.seconds, analysis / WORKERS));
 
-    pinned_destroy(&serial.snapshot);
+    pinned_destroy(&serial.snapshot, true);
     clReleaseMemObject(serial.mem);
     raw_close(&raw);
     return serial.simulation;
