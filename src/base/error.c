@@ -5,12 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static struct error no_memory = {.status = CLSCHED_NO_MEMORY, .message = "out of memory"};
-
-struct error *error_no_memory(void)
-{
-    return &no_memory;
-}
+struct error ERROR_NO_MEMORY = {.status = CLSCHED_NO_MEMORY, .message = "out of memory"};
 
 struct error *error_from_list(int status, const char *format, va_list arguments)
 {
@@ -18,7 +13,7 @@ struct error *error_from_list(int status, const char *format, va_list arguments)
     struct error *error = malloc(sizeof *error);
     if (!error || vasprintf(&message, format, arguments) < 0) {
         free(error);
-        return &no_memory;
+        return error_no_memory();
     }
     *error = (struct error){.references = 1, .status = status, .message = message};
     return error;
@@ -66,14 +61,14 @@ struct error *error_wrap(struct error *cause, const char *format, ...)
 
 struct error *error_retain(struct error *error)
 {
-    if (error && error != &no_memory)
+    if (error && error != error_no_memory())
         atomic_fetch_add(&error->references, 1);
     return error;
 }
 
 void error_release(struct error *error)
 {
-    if (!error || error == &no_memory || atomic_fetch_sub(&error->references, 1) > 1)
+    if (!error || error == error_no_memory() || atomic_fetch_sub(&error->references, 1) > 1)
         return;
     free((char *)error->message);
     free(error);

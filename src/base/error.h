@@ -23,7 +23,11 @@ NEVER_NULL struct error *error_from_list(int status, const char *format, va_list
 NEVER_NULL PRINTF_LIKE(1) struct error *error_from_errno(const char *format, ...);
 
 /* Takes no memory itself. The other constructors return it when they cannot allocate. */
-NEVER_NULL struct error *error_no_memory(void);
+extern struct error ERROR_NO_MEMORY;
+static inline struct error *error_no_memory(void)
+{
+    return &ERROR_NO_MEMORY;
+}
 
 /* Consumes `cause`, and returns "PREFIX: its message" with its status. NULL stays NULL. */
 PRINTF_LIKE(2) struct error *error_wrap(struct error *cause, const char *format, ...);

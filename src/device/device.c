@@ -108,23 +108,14 @@ void context_destroy(struct context *context)
     pthread_mutex_destroy(&context->lock);
 }
 
+/* No command ever names the buffer, so the pages stay the host's to use. Mapping it would make NVIDIA's
+ * driver set as much aside on the device. */
 struct error *pinned_create(const struct device *device, void *host, size_t size, struct pinned *pinned)
 {
-    /* Page faults come first, so that they do not happen inside the driver. */
-    madvise(host, size, MADV_POPULATE_WRITE);
     cl_int status;
     cl_mem mem = clCreateBuffer(device->context->handle, CL_MEM_USE_HOST_PTR, size, host, &status);
-    if (!mem)
-        return cl_check(status, "clCreateBuffer");
-    /* The host may use such memory only while it is mapped, which for this flag is at the same address. */
-    clEnqueueMapBuffer(device->queues[SIDE_QUEUE], mem, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, size, 0, NULL,
-                       NULL, &status);
-    if (status != CL_SUCCESS) {
-        clReleaseMemObject(mem);
-        return cl_check(status, "clEnqueueMapBuffer");
-    }
     *pinned = (struct pinned){mem, host, size, device};
-    return NULL;
+    return cl_check(status, "clCreateBuffer");
 }
 
 static void CL_CALLBACK unmap_pages(cl_mem mem, void *user)
@@ -137,9 +128,6 @@ static void CL_CALLBACK unmap_pages(cl_mem mem, void *user)
 /* Only the driver's callback says when the addresses may be used again. The memory goes at once. */
 void pinned_destroy(struct pinned *pinned, bool unmap)
 {
-    cl_command_queue queue = pinned->device->queues[SIDE_QUEUE];
-    clEnqueueUnmapMemObject(queue, pinned->mem, pinned->host, 0, NULL, NULL);
-    clFinish(queue);
     if (unmap) {
         madvise(pinned->host, pinned->size, MADV_DONTNEED);
         struct pinned *copy = malloc(sizeof *copy);

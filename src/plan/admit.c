@@ -4,7 +4,7 @@
 
 enum {
     HOST_SLOTS_BEYOND_WORKERS = 3, /* so that inputs arrive while the workers are busy */
-    EARLY_PER_DEVICE = 3,          /* host tasks whose readbacks are enqueued ahead */
+    FETCHES_PER_DEVICE = 3,        /* more readbacks than this would only take memory sooner */
     BLOCKED_PER_WORKER = 16,       /* each blocked task holds a thread */
     ADMIT = -1,
     STALLED = -2, /* on a buffer, which will wake it */
@@ -20,11 +20,24 @@ static int memory_queue(const struct plan *plan, int space)
     return READY_FOR_SLOT + plan->config.device_count + 4 + space;
 }
 
-static int find_worker_slot(const struct plan *plan, const struct task *task)
+static bool has_large_input_on_device(const struct task *task)
+{
+    TASK_EACH_USE (use, task) {
+        const struct block *copy =
+            use_reads(use) && use->size > SMALL_MOVE ? version_nearest_copy(use->before, SPACE_HOST) : NULL;
+        if (copy && copy->space >= SPACE_DEVICE)
+            return true;
+    }
+    return false;
+}
+
+/* A lane lets only one task wait in it, and that one may wait for long. */
+static int find_worker_slot(const struct plan *plan, struct task *task)
 {
     int slots = plan->config.workers + HOST_SLOTS_BEYOND_WORKERS;
-    if (task->unended_inputs && (plan->host_load + plan->host_early >= slots ||
-                                 plan->host_early >= EARLY_PER_DEVICE * plan->main_devices))
+    task->fetches = !task->lane_previous && (task->unended_inputs || has_large_input_on_device(task));
+    if ((task->unended_inputs && plan->host_load + plan->host_early >= slots) ||
+        (task->fetches && plan->host_fetching >= FETCHES_PER_DEVICE * plan->main_devices))
         return READY_EARLY;
     if (plan->host_load >= slots ||
         (plan->blocked >= BLOCKED_PER_WORKER * plan->config.workers && task != oldest_waiting(plan)))
@@ -71,6 +84,7 @@ static int try_task(struct plan *plan, struct task *task)
     TASK_EACH_USE (use, task)
         if (!task->step.error && use_reads(use))
             task->step.error = error_retain(use->before->poison);
+    task->fetches = false;
     if (task->step.error)
         return ADMIT;
     enum consumer consumer;

@@ -59,7 +59,7 @@ struct ready_queue {
 enum {
     READY_NEW,
     READY_FOR_WORKER,
-    READY_EARLY,   /* a host task whose inputs are only queued so far */
+    READY_EARLY,   /* a host task whose inputs are still on a device */
     READY_FOR_SLOT /* + device; then four for read-ahead; then one for the memory of each space */
 };
 
@@ -85,6 +85,7 @@ struct plan {
     int active;     /* steps that the executor is working on, and tasks that it has not retired */
     int host_load;  /* admitted host tasks that run, or could at once */
     int host_early; /* admitted host tasks that wait for a device or their lane */
+    int host_fetching;
     int blocked;
     struct list ending;
 

@@ -164,7 +164,8 @@ struct task {
     struct order order;
     struct link link; /* in the plan's list of waiting tasks; later in `ended` */
     bool admitted, started;
-    bool early; /* a host task that is admitted, but waits for a device or its lane */
+    bool early;   /* a host task that is admitted, but waits for a device or its lane */
+    bool fetches; /* one of those whose inputs are on their way from a device */
     int unready, unended_inputs;
     size_t footprint;
     struct estimate *estimate;

@@ -173,7 +173,8 @@ void task_admitted(struct plan *plan, struct task *task)
         if (use->buffer)
             leave_waiting_uses(plan, use);
     if (task->runner == RUN_ON_WORKER) {
-        task->early = task->unended_inputs || task->lane_previous;
+        task->early = task->unended_inputs || task->lane_previous || task->fetches;
+        plan->host_fetching += task->fetches;
         ++*(task->early ? &plan->host_early : &plan->host_load);
     }
     if (task->step.device != NO_DEVICE)
@@ -186,7 +187,8 @@ void task_admitted(struct plan *plan, struct task *task)
 void task_issued(struct plan *plan, struct task *task)
 {
     if (task->early) {
-        task->early = false;
+        plan->host_fetching -= task->fetches;
+        task->early = task->fetches = false;
         plan->host_early--;
         plan->host_load++;
     }
@@ -258,6 +260,7 @@ void task_ended(struct plan *plan, struct task *task)
         leave_lane(plan, task);
     if (task->runner == RUN_ON_WORKER)
         --*(task->early ? &plan->host_early : &plan->host_load);
+    plan->host_fetching -= task->fetches;
     if (task->step.device != NO_DEVICE)
         place_end(plan, task);
     forget_hint(task->sibling_hint);

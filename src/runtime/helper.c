@@ -98,7 +98,8 @@ static struct error *move_here(clsched *s, struct flight *flight)
     if (!error && move_is_upload(move))
         error = await_waits(flight);
     if (!error && move->step.device != NO_DEVICE)
-        storage_pin(s, move_is_upload(move) ? move->from.block : move->to.block, move->step.device);
+        storage_pin(s, move_is_upload(move) ? move->from.block : move->to.block, move->step.device,
+                    !move_is_upload(move));
     flight->prepared = !error && can_be_queued(s, move);
     if (!error && !flight->prepared)
         error = await_waits(flight);

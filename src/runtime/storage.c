@@ -111,13 +111,16 @@ void storage_stop(clsched *s)
     free(s->storage);
 }
 
-void storage_pin(clsched *s, const struct block *block, int device)
+void storage_pin(clsched *s, const struct block *block, int device, bool is_blank)
 {
     struct memory *memory = block->memory;
     int unpinned = UNPINNED;
     if (memory->origin != MAPPED || s->storage->pinned_count >= MOST_PINNED ||
         !atomic_compare_exchange_strong(&memory->pin_state, &unpinned, PINNING))
         return;
+    /* Page faults inside the driver would hold up its other calls. */
+    for (size_t offset = 0; is_blank && offset < block->size; offset += 4 * KIB)
+        ((volatile char *)memory->host)[offset] = 0;
     struct error *error =
         pinned_create(&s->devices[device], memory->host, MAX(block->size, 1), &memory->pinned);
     s->storage->pinned_count += !error;

@@ -48,8 +48,9 @@ void storage_stop(clsched *s);
 /* Gives the block its memory if it has none. Only a step that has pinned the block may call this. */
 struct error *storage_allocate(clsched *s, struct block *block);
 
-/* Pins an allocated host block for the device, if it can be and is not yet. It stays pinned in the pool. */
-void storage_pin(clsched *s, const struct block *block, int device);
+/* Pins an allocated host block for the device, if it can be and is not yet. It stays pinned in the pool. A
+ * blank block's contents may be lost. */
+void storage_pin(clsched *s, const struct block *block, int device, bool is_blank);
 bool storage_is_pinned(const clsched *s, const struct block *block, int device);
 
 /* Allocates the block, and gives it a cl_mem for the device. */

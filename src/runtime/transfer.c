@@ -36,7 +36,7 @@ static struct error *through_staging(clsched *s, const struct memory *from, cons
     pthread_mutex_lock(&storage->staging_lock);
     struct error *error = storage_allocate(s, &storage->staging);
     if (!error)
-        storage_pin(s, &storage->staging, from->extent.size ? to->device : from->device);
+        storage_pin(s, &storage->staging, from->extent.size ? to->device : from->device, true);
     for (size_t offset = 0; offset < size && !error; offset += storage->staging_size) {
         void *staging = ((struct memory *)storage->staging.memory)->host;
         size_t part = MIN(size - offset, storage->staging_size);

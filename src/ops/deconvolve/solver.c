@@ -261,7 +261,7 @@ static struct error *iterate(const struct solver *self, int k)
 {
     const struct geometry *geometry = &self->geometry;
     const struct table_on_grid *weights = clsched_call_resource(self->call, WEIGHTS);
-    bool repeats = memcmp(&geometry->span, &geometry->period, sizeof geometry->span) != 0;
+    bool repeats = memcmp(geometry->span.s, geometry->period.s, sizeof geometry->span.s) != 0;
     float background = k ? self->problem->background : 0;
     cl_float2 momenta = {{momentum(self->problem, k), momentum(self->problem, k + 1)}};
     struct error *error = repeats ? OVER(self, EXTEND, geometry->span, ARG(self->work)) : NULL;

@@ -2,6 +2,7 @@
 
 #include "harness.h"
 
+#include <string.h>
 #include <sys/mman.h>
 
 void must(struct error *error)
@@ -61,6 +62,7 @@ struct pinned raw_pinned(const struct device *device, size_t bytes)
     if (host == MAP_FAILED)
         die("out of memory");
     madvise(host, bytes, MADV_HUGEPAGE);
+    memset(host, 0, bytes);
     must(pinned_create(device, host, bytes, &pinned));
     return pinned;
 }
