@@ -146,5 +146,6 @@ void program_destroy(struct program *program)
     if (program->handle)
         clReleaseProgram(program->handle);
     free(program->signatures);
-    *program = (struct program){0};
+    program->handle = NULL;
+    program->signatures = NULL;
 }

@@ -223,8 +223,8 @@ static void park_or_refuse(const struct search *search)
 
 bool room_make(struct plan *plan, struct task *task, const struct binding *binding, size_t *spare)
 {
-    struct search search = {plan, task, binding->space, binding->need,
-                            .oldest = task == oldest_waiting(plan)};
+    bool oldest = plan->waiting.first == &task->link;
+    struct search search = {plan, task, binding->space, binding->need, oldest};
     if (binding->need && !search.oldest)
         search.want += reserve_for_older(plan, task, binding->space);
     if (!has_room(&search, 0)) {

@@ -124,7 +124,7 @@ int clsched_submit(clsched *s, const clsched_task *task)
         *task->future = future_new(s, error_retain(s->broken));
     if (!s->broken)
         queued = job_submit(s, job, task->lane, task->future);
-    if (queued) {
+    if (job && queued) {
         struct error *refusal = job->task.step.error;
         status = refusal ? runtime_fail(s, error_retain(refusal)) : 0;
         runtime_pump_submitted(s);
