@@ -43,6 +43,21 @@ static struct error *follow(char *found, struct stat *status, char *rest, const 
     return NULL;
 }
 
+/* The usual output, which takes one look instead of one for each name. `folder` is room for the path. */
+static bool is_new_in_its_folder(struct identity *identity, const char *path, char *folder)
+{
+    const char *slash = strrchr(path, '/');
+    if (!slash || !slash[1 + strspn(slash + 1, ".")])
+        return false;
+    struct stat status;
+    sprintf(folder, "%.*s/", (int)(slash - path), path);
+    if (stat(folder, &status) != 0)
+        return false;
+    sprintf(identity->rest, "%s", slash);
+    set_anchor(identity, &status);
+    return true;
+}
+
 struct error *identity_of_path(struct identity *identity, const char *path)
 {
     struct stat status;
@@ -53,6 +68,9 @@ struct error *identity_of_path(struct identity *identity, const char *path)
     char found[PATH_MAX] = {*path == '/' ? '/' : '.'};
     if (errno == ENAMETOOLONG || strlen(path) + sizeof "./" > sizeof found)
         return error_new(CLSCHED_INVALID, "the name is too long");
+    if (is_new_in_its_folder(identity, path, found + 1))
+        return NULL;
+    found[1] = '\0';
     if (stat(found, &status) != 0)
         return error_from_errno("cannot look at the working directory");
     identity->rest[0] = '\0';

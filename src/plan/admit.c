@@ -4,7 +4,8 @@
 
 enum {
     HOST_SLOTS_BEYOND_WORKERS = 3, /* so that inputs arrive while the workers are busy */
-    FETCHES_PER_DEVICE = 3,        /* more readbacks than this would only take memory sooner */
+    LARGE_FETCHES = 3,             /* for each device; more readbacks at once would only take memory sooner */
+    SMALL_FETCHES = 8,             /* these are over so quickly that more must be queued */
     BLOCKED_PER_WORKER = 16,       /* each blocked task holds a thread */
     ADMIT = -1,
     STALLED = -2, /* on a buffer, which will wake it */
@@ -35,9 +36,10 @@ static bool has_large_input_on_device(const struct task *task)
 static int find_worker_slot(const struct plan *plan, struct task *task)
 {
     int slots = plan->config.workers + HOST_SLOTS_BEYOND_WORKERS;
+    int fetches = task->footprint >= LARGE_DATA ? LARGE_FETCHES : SMALL_FETCHES;
     task->fetches = !task->lane_previous && (task->unended_inputs || has_large_input_on_device(task));
     if ((task->unended_inputs && plan->host_load + plan->host_early >= slots) ||
-        (task->fetches && plan->host_fetching >= FETCHES_PER_DEVICE * plan->main_devices))
+        (task->fetches && plan->host_fetching >= fetches * plan->main_devices))
         return READY_EARLY;
     if (plan->host_load >= slots ||
         (plan->blocked >= BLOCKED_PER_WORKER * plan->config.workers && task != oldest_waiting(plan)))

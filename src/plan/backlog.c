@@ -2,9 +2,6 @@
  * and wait for their first reader. While it is full, no task may overtake in order to add to it. */
 #include "plan/internal.h"
 
-/* Smaller inputs may be read by all workers at once, until each device has two waiting. */
-static const size_t LARGE = 32 * MIB;
-
 /* This much is never too much. Tiny results go fastest when threads pass them on in batches. */
 static const size_t NEGLIGIBLE = 2 * MIB;
 
@@ -57,10 +54,11 @@ void backlog_note_ended(struct plan *plan, const struct use *use)
     plan->reach = MIN(plan->reach + plan->reach / 2, most);
 }
 
+/* Small inputs may be read by all workers at once, until each device has two waiting. */
 static bool is_full(struct plan *plan, enum consumer consumer, const struct task *task, size_t size)
 {
     int most = consumer == FOR_WORKERS ? plan->config.workers + 2 : plan->reach;
-    int most_made = consumer == FOR_DEVICES && size < LARGE ? 2 * plan->main_devices : 0;
+    int most_made = consumer == FOR_DEVICES && size < LARGE_DATA ? 2 * plan->main_devices : 0;
     int made = 0, all = 0;
     LIST_EACH (version, &plan->backlogs[consumer].versions, struct version, backlog_link) {
         if (order_before(version->written, oldest_waiting(plan)->order)) {

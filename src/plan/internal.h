@@ -63,6 +63,9 @@ enum {
     READY_FOR_SLOT /* + device; then four for read-ahead; then one for the memory of each space */
 };
 
+/* Of data this large, as few copies as will do are kept on the way. */
+enum { LARGE_DATA = 32 * MIB };
+
 enum consumer { FOR_WORKERS, FOR_DEVICES };
 
 /* New results whose first reader waits. */

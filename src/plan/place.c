@@ -4,7 +4,7 @@
 enum { MOST_TASKS_ON_A_DEVICE = 256 };
 
 /* Short tasks are queued until they add up to this, so that the device outlasts a late host. */
-static const double QUEUED_SECONDS = 500e-6;
+static const double QUEUED_SECONDS = 1e-3;
 
 /* For passing anything from one device to another, however small. */
 static const double HANDOVER_SECONDS = 30e-6;

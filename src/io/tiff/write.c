@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum {
-    PIXELS_OFFSET = 4096, /* a page of memory, so that writes fill whole pages of the file cache */
+    PAGE = 4096,
     STRIP_BYTES = 256 << 10,
     LONGEST_COMPRESSED_ROW = 8 << 20,
     DIRECTORY_BYTES = 512, /* more than any of ours takes, apart from its list of strips */
@@ -66,12 +66,18 @@ static struct error *tiff_check(const struct layout *layout, const struct io_opt
     return NULL;
 }
 
+/* Large writes should fill whole pages of the file cache. For a small image, the gap would be a page more. */
+static size_t pixels_offset(const struct encoder *encoder)
+{
+    return layout_bytes(&encoder->stack) < MIB ? sizeof(TIFFHeaderBig) : PAGE;
+}
+
 static bool needs_bigtiff(const struct encoder *encoder)
 {
     size_t bytes = layout_bytes(&encoder->stack);
     /* LZW makes noise up to half as large again, which also covers the lists of strips. */
     size_t growth = encoder->codec == COMPRESSION_NONE ? 0 : bytes / 8 * 5;
-    size_t overhead = PIXELS_OFFSET + encoder->stack.shape[0] * DIRECTORY_BYTES;
+    size_t overhead = pixels_offset(encoder) + encoder->stack.shape[0] * DIRECTORY_BYTES;
     return saturating_add(bytes, growth + overhead) > UINT32_MAX;
 }
 
@@ -149,7 +155,7 @@ static struct error *tiff_write(struct io_writer *writer, const struct region *r
     struct encoder *encoder = writer->state;
     const struct layout *layout = &writer->layout;
     if (encoder->codec == COMPRESSION_NONE)
-        return raw_write(writer->output.fd, PIXELS_OFFSET, layout, region, from);
+        return raw_write(writer->output.fd, pixels_offset(encoder), layout, region, from);
     size_t count = region_count(layout, region);
     if (region_run(layout, region) != count || region_index(layout, region, 0) != writer->written)
         return error_new(CLSCHED_INVALID, "a compressed TIFF must be written in order");
@@ -167,7 +173,7 @@ static bool add_directory(struct encoder *encoder, size_t page)
         !TIFFGetField(tiff, TIFFTAG_STRIPBYTECOUNTS, &sizes))
         return false;
     sizes[0] = encoder->strip_rows * encoder->row_bytes;
-    offsets[0] = PIXELS_OFFSET + page * sizes[0];
+    offsets[0] = pixels_offset(encoder) + page * sizes[0];
     return TIFFWriteDirectory(tiff);
 }
 
