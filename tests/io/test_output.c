@@ -61,7 +61,7 @@ START_TEST(a_write_that_fails_gives_its_cause_and_leaves_nothing)
     } CASES[] = {{"a.npy", IO_UNCOMPRESSED, 20000},
                  {"a.tif", IO_UNCOMPRESSED, 20000},
                  {"a.tif", IO_DEFLATE, 20000},
-                 {"a.tif", IO_UNCOMPRESSED, 44200}};
+                 {"a.tif", IO_UNCOMPRESSED, 40100}};
     uint64_t seed = 1;
     struct image image = noise_image(&seed, SHAPED(DTYPE_UINT8, 4, 100, 100));
     signal(SIGXFSZ, SIG_IGN);
