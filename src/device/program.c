@@ -133,7 +133,7 @@ struct error *program_build(const struct device *device, const char *source, con
         }
         if (error)
             program_destroy(program);
-        else if (cacheable)
+        else if (cacheable && program->signatures)
             store(key, program);
     }
     free(key);
