@@ -17,7 +17,7 @@ set(test_environment
 
 # clsched_script_test(NAME command...)
 function(clsched_script_test name)
-  add_test(NAME ${name} COMMAND ${ARGN} COMMAND_EXPAND_LISTS)
+  add_test(NAME ${name} COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${test_environment}" SKIP_RETURN_CODE 77 TIMEOUT 1500)
 endfunction()
 

@@ -1,5 +1,7 @@
-clsched_script_test(installed ${CMAKE_CURRENT_SOURCE_DIR}/check ${CMAKE_C_COMPILER}
-                    $<$<BOOL:${CLSCHED_SANITIZE}>:-fsanitize=${CLSCHED_SANITIZE}>)
+if(CLSCHED_SANITIZE)
+  set(sanitize -fsanitize=${CLSCHED_SANITIZE})
+endif()
+clsched_script_test(installed ${CMAKE_CURRENT_SOURCE_DIR}/check ${CMAKE_C_COMPILER} ${sanitize})
 
 # The script builds its own copy. This one is for the compiler's warnings and the linter.
 add_library(installed_programs OBJECT larger_than_budget.c)

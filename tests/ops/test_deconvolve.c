@@ -140,6 +140,15 @@ START_TEST(bad_inputs_are_named)
     free(psf.data);
 }
 
+/* Long enough for an FFT library to split the axis. */
+START_TEST(a_long_axis_follows_the_definition)
+{
+    size_t length = 70000;
+    assert_as_defined(uniform_image(&seed, SHAPED(DTYPE_UINT16, _i ? length : 3, _i ? 3 : length), 10, 999),
+                      uniform_image(&seed, SHAPED(DTYPE_FLOAT32, 3, 3), 0.1, 1),
+                      &(struct recipe){3, .centre = {0, 1, 1}}, "centre=middle");
+}
+
 /* Primes, axes of 1, 2D, and PSFs larger than the image. */
 START_TEST(awkward_shapes_follow_the_definition)
 {
@@ -171,5 +180,6 @@ void test_suite(TCase *tests)
     tcase_add_loop_test(tests, a_flat_image_stays_flat_and_zeros_stay_zeros, 0, 2);
     tcase_add_test(tests, a_point_among_zeros_stays_in_place_and_keeps_its_sum);
     tcase_add_test(tests, bad_inputs_are_named);
+    tcase_add_loop_test(tests, a_long_axis_follows_the_definition, 0, 2);
     tcase_add_test(tests, awkward_shapes_follow_the_definition);
 }

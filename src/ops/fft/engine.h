@@ -4,6 +4,9 @@
 
 #include "ops/fft/fft.h"
 
+/* Past this length, a library may split an axis with buffers of its own: up to twice the data. */
+enum { LONG_AXIS = 4096 };
+
 /* The axes of a grid that are longer than 1, x first. */
 struct fft_axes {
     int count;

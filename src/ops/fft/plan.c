@@ -12,14 +12,11 @@ static const struct fft_engine *const ENGINES[][3] = {[FFT_AUTO] = {&VKFFT_ENGIN
                                                       [FFT_VKFFT] = {&VKFFT_ENGINE},
                                                       [FFT_CLFFT] = {&CLFFT_ENGINE}};
 
-/* Past this length clFFT splits an axis, with buffers of its own. */
-enum { LONG_AXIS = 4096 };
-
 size_t fft_plan_bytes(const struct fft_request *request)
 {
     const size_t *n = request->grids[1].n;
     size_t twiddles = 64 * (n[0] + n[1] + n[2]);
-    bool splits = request->choice != FFT_VKFFT && MAX(MAX(n[0], n[1]), n[2]) > LONG_AXIS;
+    bool splits = MAX(MAX(n[0], n[1]), n[2]) > LONG_AXIS;
     return saturating_add(twiddles, splits ? saturating_multiply(fft_request_bytes(request), 2) : 0);
 }
 

@@ -15,7 +15,8 @@ static cl_program build_program(const char *const *source, cl_int *status)
     return program;
 }
 
-static char *keep_locale(void)
+/* VkFFT 1.3 leaves the locale alone. */
+__attribute__((unused)) static char *keep_locale(void)
 {
     return "C";
 }
@@ -34,7 +35,7 @@ struct plan {
     cl_device_id device;
     cl_context context;
     cl_mem data, temporary;
-    uint64_t bytes;
+    uint64_t bytes, temporary_bytes;
 };
 
 static unsigned vkfft_version(void)
@@ -55,6 +56,9 @@ static struct error *vkfft_create(clsched_call *call, const struct fft_axes *axe
     plan->device = clsched_call_device(call);
     plan->context = clsched_call_context(call);
     plan->bytes = bytes;
+    /* VkFFT 1.3 asks for room for whole complex rows, but uses the temporary buffer only on an axis that it
+     * splits. Unless that is x, the rows are halved by then. */
+    plan->temporary_bytes = 2 * bytes;
     VkFFTConfiguration configuration = {.FFTdim = (uint64_t)axes->count,
                                         .size = {axes->n[0], axes->n[1], axes->n[2]},
                                         .performR2C = 1,
@@ -63,9 +67,9 @@ static struct error *vkfft_create(clsched_call *call, const struct fft_axes *axe
                                         .context = &plan->context,
                                         .buffer = &plan->data,
                                         .bufferSize = &plan->bytes,
-                                        .userTempBuffer = 1,
+                                        .userTempBuffer = axes->n[0] <= LONG_AXIS,
                                         .tempBuffer = &plan->temporary,
-                                        .tempBufferSize = &plan->bytes};
+                                        .tempBufferSize = &plan->temporary_bytes};
     planning = call;
     locale_t previous = uselocale(text_locale());
     struct error *error = check(initializeVkFFT(&plan->application, configuration));
