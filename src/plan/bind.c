@@ -47,7 +47,7 @@ static void choose_new(struct plan *plan, struct use *use, struct binding *bindi
     struct block *home = usable_home(use->task, use->buffer, binding->space);
     if (use->before->mark == plan->mark) {
         use->binding = BIND_EXISTING; /* named twice: the first use brings it */
-    } else if (home && !home->version && !home->pins) {
+    } else if (home && !home->version && !home->holds) {
         use->binding = BIND_HOME;
         use->chosen = home;
     } else if (use->task->runner == RUN_NOTHING) {
@@ -127,7 +127,7 @@ static void bind_buffer(struct plan *plan, struct use *use, int space)
 {
     struct step *step = &use->task->step;
     struct block *block = use->chosen || use->mode == USE_PEEK ? use->chosen : usable_copy(use, space);
-    block_pin(plan, &use->pin, block, step, !use_writes(use));
+    block_hold(plan, &use->hold, block, step, !use_writes(use));
     if (!block)
         return;
     struct step *maker = block->maker;

@@ -1,4 +1,4 @@
-/* Blocks: their pins, and the pool of idle ones in each space. Idle blocks count against the budget. */
+/* Blocks: their holds, and the pool of idle ones in each space. Idle blocks count against the budget. */
 #include "plan/internal.h"
 
 #include <stdlib.h>
@@ -84,7 +84,7 @@ struct block *block_create(struct plan *plan, int space, size_t size, bool own_p
 /* Gives up the block if nothing holds it. */
 void block_settle(struct plan *plan, struct block *block)
 {
-    if (block->pins || block->version || block->is_home)
+    if (block->holds || block->version || block->is_home)
         return;
     if (block->key && list_holds(&plan->loads[block->device].tools, &block->tool_link))
         return;
@@ -101,38 +101,39 @@ void block_settle(struct plan *plan, struct block *block)
         pool_drop_oldest(plan, space);
 }
 
-void block_pin(struct plan *plan, struct pin *pin, struct block *block, const struct step *step, bool reads)
+void block_hold(struct plan *plan, struct hold *hold, struct block *block, const struct step *step,
+                bool reads)
 {
-    *pin = (struct pin){.block = block, .reads = reads};
+    *hold = (struct hold){.block = block, .reads = reads};
     if (!block)
         return;
     struct space *space = &plan->spaces[block->space];
-    if (block->pins++ == 0 && !block->is_home) {
+    if (block->holds++ == 0 && !block->is_home) {
         list_remove(&space->resting, &block->link);
-        list_append(&space->pinned, &block->link);
+        list_append(&space->held, &block->link);
     }
     block->reads += reads;
     if (reads && step->device != NO_DEVICE && step->queue == QUEUE_COMPUTE &&
         (!block->local_reads || block->device == step->device)) {
-        pin->local = true;
+        hold->local = true;
         block->local_reads++;
         block->device = step->device;
     }
 }
 
-void block_unpin(struct plan *plan, struct pin *pin, const struct step *step)
+void block_let_go(struct plan *plan, struct hold *hold, const struct step *step)
 {
-    struct block *block = pin->block;
+    struct block *block = hold->block;
     if (!block)
         return;
     struct space *space = &plan->spaces[block->space];
-    if (--block->pins == 0 && !block->is_home) {
-        list_remove(&space->pinned, &block->link);
+    if (--block->holds == 0 && !block->is_home) {
+        list_remove(&space->held, &block->link);
         list_append(&space->resting, &block->link);
     }
-    block->reads -= pin->reads;
-    block->local_reads -= pin->local;
-    block->queued_reads -= pin->local && step->was_queued;
-    pin->block = NULL;
+    block->reads -= hold->reads;
+    block->local_reads -= hold->local;
+    block->queued_reads -= hold->local && step->was_queued;
+    hold->block = NULL;
     block_settle(plan, block);
 }

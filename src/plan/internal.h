@@ -35,8 +35,8 @@ struct version {
 
 struct space {
     size_t budget, used, idle_bytes, most_used;
-    struct list pinned, resting; /* the blocks in use; those at rest, least recently used first */
-    struct list idle;            /* the pool, newest first */
+    struct list held, resting; /* the blocks in use; those at rest, least recently used first */
+    struct list idle;          /* the pool, newest first */
     int idle_count;
     struct space_totals totals;
 };
@@ -179,8 +179,9 @@ size_t space_free(const struct space *space);
 struct block *block_reuse(struct plan *plan, int space, size_t size, bool own_pages, size_t *spare);
 struct block *block_create(struct plan *plan, int space, size_t size, bool own_pages);
 void block_settle(struct plan *plan, struct block *block);
-void block_pin(struct plan *plan, struct pin *pin, struct block *block, const struct step *step, bool reads);
-void block_unpin(struct plan *plan, struct pin *pin, const struct step *step);
+void block_hold(struct plan *plan, struct hold *hold, struct block *block, const struct step *step,
+                bool reads);
+void block_let_go(struct plan *plan, struct hold *hold, const struct step *step);
 void pool_empty(struct plan *plan, int space);
 
 /* tools.c: scratch and resources */

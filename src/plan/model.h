@@ -31,7 +31,7 @@ struct edge {
 };
 
 /* Keeps a block in place while a step uses it. */
-struct pin {
+struct hold {
     struct block *block;
     bool reads, local; /* see the counts in struct block */
 };
@@ -63,7 +63,7 @@ struct step {
 
 struct move {
     struct step step;
-    struct pin from, to; /* no `from` block means zeros */
+    struct hold from, to; /* no `from` block means zeros */
     size_t size;
     struct edge edge;
     struct buffer *buffer; /* which a task is waiting for; NULL in an eviction */
@@ -82,8 +82,8 @@ struct block {
     struct step *maker; /* until the copy is complete */
     struct move move;   /* the one that fills it */
 
-    int pins;
-    int reads;        /* pins that a writer must not disturb */
+    int holds;
+    int reads;        /* holds that a writer must not disturb */
     int local_reads;  /* those on the compute queue of `device`, */
     int queued_reads; /* and of those, the ones that are already on it */
 
@@ -123,7 +123,7 @@ struct use {
     size_t size;
     const char *key;
 
-    struct pin pin; /* its block, from admission to the task's end */
+    struct hold hold; /* its block, from admission to the task's end */
     struct task *task;
     struct version *before, *after; /* the buffer's version as the task finds it, and as it leaves it */
     struct link link;               /* in before->readers */

@@ -180,7 +180,7 @@ static void drop_spare_copies(const struct search *search)
 static size_t room_coming(const struct search *search)
 {
     size_t coming = 0;
-    LIST_EACH (block, &search->plan->spaces[search->space].pinned, struct block, link)
+    LIST_EACH (block, &search->plan->spaces[search->space].held, struct block, link)
         if (is_movable(search, block) && !block->key && (block->leaving || !block->version))
             coming += block->size;
     return coming;
@@ -205,7 +205,7 @@ static void park_or_refuse(const struct search *search)
 {
     struct plan *plan = search->plan;
     struct space *space = &plan->spaces[search->space];
-    LIST_EACH (block, &space->pinned, struct block, link) {
+    LIST_EACH (block, &space->held, struct block, link) {
         if (has_room(search, 0))
             return;
         if (!block->parked && !block->key && plan->config.park(plan->config.executor, block)) {

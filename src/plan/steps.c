@@ -74,8 +74,8 @@ static void move_ended(struct plan *plan, struct move *move)
             copy_detach(plan, from);
     }
     error_release(error);
-    block_unpin(plan, &move->from, &move->step);
-    block_unpin(plan, &move->to, &move->step);
+    block_let_go(plan, &move->from, &move->step);
+    block_let_go(plan, &move->to, &move->step);
 }
 
 static void take_effect(struct plan *plan, struct step *step)
@@ -147,16 +147,16 @@ void move_start(struct plan *plan, struct block *from, struct block *to, struct 
         if (move->step.device != NO_DEVICE)
             move->step.expected = (double)size / plan->loads[move->step.device].rate;
     }
-    block_pin(plan, &move->from, from, &move->step, true);
-    block_pin(plan, &move->to, to, &move->step, false);
+    block_hold(plan, &move->from, from, &move->step, true);
+    block_hold(plan, &move->to, to, &move->step, false);
     step_follow(plan, &move->step, &move->edge, from ? from->maker : NULL, true);
     step_start(plan, &move->step);
 }
 
-static void note_queued(const struct pin *pin)
+static void note_queued(const struct hold *hold)
 {
-    if (pin->local)
-        pin->block->queued_reads++;
+    if (hold->local)
+        hold->block->queued_reads++;
 }
 
 void plan_queued(struct plan *plan, struct step *step, void *fence)
@@ -166,7 +166,7 @@ void plan_queued(struct plan *plan, struct step *step, void *fence)
     step->fence = fence;
     if (step->task) {
         TASK_EACH_USE (use, step->task)
-            note_queued(&use->pin);
+            note_queued(&use->hold);
         task_queued(plan, step->task);
     } else {
         struct move *move = CONTAINER_OF(step, struct move, step);

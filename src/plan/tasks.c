@@ -246,7 +246,7 @@ void task_ended(struct plan *plan, struct task *task)
             tool_unuse(plan, task, use);
             continue;
         }
-        block_unpin(plan, &use->pin, &task->step);
+        block_let_go(plan, &use->hold, &task->step);
         use->buffer->left++;
         buffer_wake(plan, use->buffer);
         if (use->after) {

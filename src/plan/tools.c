@@ -25,7 +25,7 @@ struct block *tool_find(const struct plan *plan, int device, const struct use *u
 void tool_use(struct plan *plan, struct task *task, struct use *use)
 {
     struct block *block = use->chosen;
-    block_pin(plan, &use->pin, block, &task->step, false);
+    block_hold(plan, &use->hold, block, &task->step, false);
     if (task->step.device == NO_DEVICE)
         return;
     struct list *tools = &plan->loads[task->step.device].tools;
@@ -47,22 +47,22 @@ static void trim_resources(struct plan *plan, const struct list *tools)
 {
     int idle = 0;
     LIST_EACH (block, tools, struct block, tool_link)
-        idle += !block->pins;
+        idle += !block->holds;
     LIST_EACH (block, tools, struct block, tool_link)
-        if (!block->pins && idle-- > MOST_IDLE_RESOURCES)
+        if (!block->holds && idle-- > MOST_IDLE_RESOURCES)
             resource_drop(plan, block);
 }
 
 void tool_unuse(struct plan *plan, struct task *task, struct use *use)
 {
-    struct block *block = use->pin.block;
+    struct block *block = use->hold.block;
     bool last = block && block->last_user == &task->step;
     if (last) {
         block->last_user = NULL;
         if (use->mode == USE_SCRATCH)
             list_remove(&plan->loads[task->step.device].tools, &block->tool_link);
     }
-    block_unpin(plan, &use->pin, &task->step);
+    block_let_go(plan, &use->hold, &task->step);
     if (last && use->mode == USE_RESOURCE)
         trim_resources(plan, &plan->loads[task->step.device].tools);
 }

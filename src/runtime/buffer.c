@@ -35,9 +35,9 @@ static struct error *copy_contents(clsched *s, const struct job *job, void *byte
     const struct use *use = job->task.uses;
     struct memory callers = {.host = bytes};
     if (use->mode == USE_PEEK)
-        return transfer(s, use->pin.block ? use->pin.block->memory : NULL, &callers, use->size);
-    struct error *error = storage_allocate(s, use->pin.block);
-    return error ? error : transfer(s, &callers, use->pin.block->memory, use->size);
+        return transfer(s, use->hold.block ? use->hold.block->memory : NULL, &callers, use->size);
+    struct error *error = storage_allocate(s, use->hold.block);
+    return error ? error : transfer(s, &callers, use->hold.block->memory, use->size);
 }
 
 static int run_here(clsched_buffer *buffer, const char *name, enum use_mode mode, void *bytes)

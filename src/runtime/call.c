@@ -60,7 +60,7 @@ static const clsched_arg *argument(const clsched_call *call, int i)
 static struct memory *memory_at(const clsched_call *call, int i)
 {
     const struct use *use = argument(call, i) ? call->job->extras[i].use : NULL;
-    return use ? use->pin.block->memory : NULL;
+    return use ? use->hold.block->memory : NULL;
 }
 
 void *clsched_call_data(clsched_call *call, int i)

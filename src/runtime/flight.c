@@ -93,7 +93,7 @@ static struct error *enqueue_move(clsched *s, struct flight *flight, cl_command_
 
 static struct error *scribble(const struct flight *flight, const struct use *use, cl_command_queue queue)
 {
-    const struct memory *memory = use->pin.block->memory;
+    const struct memory *memory = use->hold.block->memory;
     return CL_CALL(clEnqueueFillBuffer, queue, memory->mems[flight->step->device], &(cl_uchar){SCRIBBLE}, 1,
                    0, use->size, flight->wait_count, wait_list(flight), NULL);
 }
@@ -103,7 +103,7 @@ static struct error *begin_task(clsched *s, struct flight *flight, cl_command_qu
     struct error *error = NULL;
     TASK_EACH_USE (use, flight->step->task) {
         if (!error)
-            error = storage_view(s, use->pin.block, flight->step->device);
+            error = storage_view(s, use->hold.block, flight->step->device);
         if (!error && s->options.scribble && use->mode == USE_OUT && use->size)
             error = scribble(flight, use, queue);
     }

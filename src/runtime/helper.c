@@ -7,7 +7,7 @@
 
 static bool is_unmade_resource(const struct use *use)
 {
-    const struct memory *memory = use->pin.block->memory;
+    const struct memory *memory = use->hold.block->memory;
     return use->mode == USE_RESOURCE && !(memory && memory->made);
 }
 
@@ -45,7 +45,7 @@ static struct error *await_waits(const struct flight *flight)
 
 static struct error *make_resource(clsched_call *call, const struct job_arg *arg)
 {
-    struct memory *memory = arg->use->pin.block->memory;
+    struct memory *memory = arg->use->hold.block->memory;
     clsched_call *outer = call_swap(call);
     struct error *error = call_outcome(call, arg->resource.make(call, call->job->user, &memory->state));
     call_swap(outer);
@@ -86,7 +86,7 @@ static struct error *prepare_task(clsched *s, const struct flight *flight)
     struct error *error = NULL;
     TASK_EACH_USE (use, step->task)
         if (!error)
-            error = storage_view(s, use->pin.block, step->device);
+            error = storage_view(s, use->hold.block, step->device);
     return error ? error : make_resources(s, flight);
 }
 

@@ -11,11 +11,11 @@ static struct error *run(clsched_call *call)
     if (job_is_cancelled(call->s, job))
         return cancellation();
     TASK_EACH_USE (use, &job->task) {
-        struct error *error = storage_allocate(call->s, use->pin.block);
+        struct error *error = storage_allocate(call->s, use->hold.block);
         if (error)
             return error;
         if (call->s->options.scribble && use->mode == USE_OUT)
-            memset(((struct memory *)use->pin.block->memory)->host, SCRIBBLE, use->size);
+            memset(((struct memory *)use->hold.block->memory)->host, SCRIBBLE, use->size);
     }
     return call_outcome(call, call_function(call, job->function, job->user));
 }

@@ -45,7 +45,7 @@ struct storage {
 struct error *storage_start(clsched *s);
 void storage_stop(clsched *s);
 
-/* Gives the block its memory if it has none. Only a step that has pinned the block may call this. */
+/* Gives the block its memory if it has none. Only a step that holds the block may call this. */
 struct error *storage_allocate(clsched *s, struct block *block);
 
 /* Pins an allocated host block for the device, if it can be and is not yet. It stays pinned in the pool. A

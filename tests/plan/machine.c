@@ -101,8 +101,8 @@ static void touch_move(struct machine *machine, struct activity *activity, int c
 
 static void check_place(const struct machine *machine, const struct task *task, const struct use *use)
 {
-    int device = task->step.device, space = use->pin.block->space;
-    EXPECT(use->pin.block->size >= use->size);
+    int device = task->step.device, space = use->hold.block->space;
+    EXPECT(use->hold.block->size >= use->size);
     if (device != NO_DEVICE && !machine->config.devices[device].in_host)
         EXPECT(space == SPACE_DEVICE + device);
     else
@@ -113,7 +113,7 @@ static void touch_task(struct machine *machine, struct sim_task *task, int chang
 {
     TASK_EACH_USE (use, &task->task) {
         bool reads = use->mode == USE_IN || use->mode == USE_PEEK, updates = use->mode == USE_INOUT;
-        struct memory *memory = use->pin.block ? touch(machine, use->pin.block, !reads, change) : NULL;
+        struct memory *memory = use->hold.block ? touch(machine, use->hold.block, !reads, change) : NULL;
         if (memory)
             check_place(machine, &task->task, use);
         if (change > 0 && (reads || updates))
