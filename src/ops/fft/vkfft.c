@@ -59,15 +59,18 @@ static struct error *vkfft_create(clsched_call *call, const struct fft_axes *axe
     /* VkFFT 1.3 asks for room for whole complex rows, but uses the temporary buffer only on an axis that it
      * splits. Unless that is x, the rows are halved by then. */
     plan->temporary_bytes = 2 * bytes;
+    /* Tables are more exact than a GPU's own sine, but VkFFT 1.2 leaks the one for an x axis that it splits.
+     */
+    bool splits_x = axes->n[0] > LONG_AXIS;
     VkFFTConfiguration configuration = {.FFTdim = (uint64_t)axes->count,
                                         .size = {axes->n[0], axes->n[1], axes->n[2]},
                                         .performR2C = 1,
-                                        .useLUT = 1, /* a GPU's own sine is too coarse for long runs */
+                                        .useLUT = !splits_x,
                                         .device = &plan->device,
                                         .context = &plan->context,
                                         .buffer = &plan->data,
                                         .bufferSize = &plan->bytes,
-                                        .userTempBuffer = axes->n[0] <= LONG_AXIS,
+                                        .userTempBuffer = !splits_x,
                                         .tempBuffer = &plan->temporary,
                                         .tempBufferSize = &plan->temporary_bytes};
     planning = call;
