@@ -5,7 +5,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 static _Thread_local clsched_call *planning;
 
@@ -22,19 +21,6 @@ __attribute__((unused)) static char *keep_locale(void)
     return "C";
 }
 
-static unsigned vkfft_version(void);
-
-/* VkFFT 1.2.26 does not free the table that it copies for an x axis that it splits. */
-static cl_mem create_buffer(const char *caller, cl_context context, cl_mem_flags flags, size_t size,
-                            void *table, cl_int *status)
-{
-    cl_mem mem = clCreateBuffer(context, flags, size, table, status);
-    if (mem && vkfft_version() == 10226 && strcmp(caller, "VkFFTPlanR2CMultiUploadDecomposition") == 0)
-        free(table);
-    return mem;
-}
-
-#define clCreateBuffer(...) create_buffer(__func__, __VA_ARGS__)
 #define clCreateProgramWithSource(context, count, source, length, status)                                    \
     ((void)(length), build_program(source, status))
 #define clBuildProgram(...) CL_SUCCESS
@@ -73,7 +59,6 @@ static struct error *vkfft_create(clsched_call *call, const struct fft_axes *axe
     /* VkFFT 1.3 asks for room for whole complex rows, but uses the temporary buffer only on an axis that it
      * splits. Unless that is x, the rows are halved by then. */
     plan->temporary_bytes = 2 * bytes;
-
     VkFFTConfiguration configuration = {.FFTdim = (uint64_t)axes->count,
                                         .size = {axes->n[0], axes->n[1], axes->n[2]},
                                         .performR2C = 1,
