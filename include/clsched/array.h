@@ -139,8 +139,6 @@ CLSCHED_API clsched_array *clsched_reduce(clsched_array *array, const char *rule
 /* ---- Collectives. They move tiles ahead of their use, and never change a value. Tasks fetch what they lack
  * anyway, and a copy may be evicted again when its memory is wanted. ---- */
 
-enum { CLSCHED_HOST = -1 };
-
 /* Deals the array out among the devices, by their budgets. Maps and stencils then run where its tiles are. */
 CLSCHED_API int clsched_scatter(clsched_array *array);
 

@@ -43,6 +43,11 @@ CLSCHED_API const char *clsched_version(void);
 
 /* ---- The handle ---- */
 
+/* Number `index`, from 0, of `count`. A zeroed one is the whole. */
+typedef struct {
+    int index, count;
+} clsched_share;
+
 /* Zero is the default for every field. */
 typedef struct {
     int workers;           /* host threads; default: $CLSCHED_WORKERS, else one a core, at least 2 */
@@ -55,6 +60,10 @@ typedef struct {
     bool profile;          /* take busy_seconds from device timestamps; costs microseconds a task */
     bool scribble;         /* debugging: fill each `out` with 0xFF bytes (NaN) before its task runs */
     const char *trace;     /* a file for a Chrome trace; implies `profile`; default: $CLSCHED_TRACE */
+
+    /* For processes that divide a machine's devices: the selected GPUs, or else CPUs, are dealt out among the
+     * shares, and the budget of a device that several get is divided. */
+    clsched_share device_share;
 } clsched_options;
 
 #define CLSCHED_OPTIONS(...) (&(const clsched_options){__VA_ARGS__})
@@ -332,6 +341,7 @@ typedef struct {
     size_t staging_bytes; /* of the host budget, which tasks cannot have */
     uint64_t host_tasks, spilled_bytes;
     uint64_t device_changes; /* how often a device was retired or its budget lowered */
+    bool saturated; /* at this moment, a further task would only wait for a worker, a device or memory */
 } clsched_stats;
 
 /* Totals since clsched_open. A handle that could not start has 0 devices. */
@@ -354,6 +364,30 @@ CLSCHED_API clsched_route clsched_get_route(clsched *s, int from, int to);
 /* One sentence on what has limited the speed so far and what would help, written as snprintf would. It calls
  * tasks by their `name`. */
 CLSCHED_API size_t clsched_bottleneck(clsched *s, char *text, size_t size);
+
+/* The tasks that share a `name`. */
+typedef struct {
+    const char *name; /* valid until clsched_close */
+    double worker_seconds, device_seconds;
+} clsched_stage;
+
+/* Describes up to `capacity` stages, in no order, and returns how many there are. */
+CLSCHED_API int clsched_get_stages(clsched *s, clsched_stage *stages, int capacity);
+
+enum { CLSCHED_HOST = -1 }; /* in the place of a device's number */
+enum { CLSCHED_MOST_PERIODS = 256 };
+
+/* The time since clsched_open, in periods of equal length. */
+typedef struct {
+    int periods;
+    double period_seconds;
+    double busy[CLSCHED_MOST_PERIODS];  /* from 0 to 1: of the workers, or the time in which a kernel ran */
+    size_t bytes[CLSCHED_MOST_PERIODS]; /* the most that was in use of the budget */
+} clsched_timeline;
+
+/* Of a device, counted as in clsched_get_device_stats, or of CLSCHED_HOST. Without the option `profile` it
+ * has no periods. */
+CLSCHED_API clsched_timeline clsched_get_timeline(clsched *s, int device);
 
 /* Ends the trace and gives its file its name. clsched_close does so too, but cannot report a failure. */
 CLSCHED_API int clsched_trace_finish(clsched *s);

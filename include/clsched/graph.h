@@ -5,7 +5,7 @@
 #ifndef CLSCHED_GRAPH_H
 #define CLSCHED_GRAPH_H
 
-#include <clsched/clsched.h>
+#include <clsched/ops.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -35,9 +35,15 @@ typedef struct {
     uint64_t items, done, failed;
     uint64_t skipped; /* not done by this run; counted when it has ended */
     uint64_t resumed; /* done by an earlier run; these count as skipped too */
-    double partial;   /* a guess at how much of the next item is done, from 0 to 1 */
+    uint64_t here;    /* of those done, by this process and not by another rank */
+    double partial;   /* a guess at how much of the next item is done, from 0 to 1 for each rank */
     const char *fft;  /* the static name of the FFT engine that was used, or NULL */
 } clsched_graph_totals;
+
+/* Only the library reads it. */
+typedef struct {
+    uint64_t words[72];
+} clsched_answer;
 
 /* Zero is the default for every field. */
 typedef struct {
@@ -53,6 +59,18 @@ typedef struct {
     /* Called about ten times a second during a run. A non-zero return stops it: finished items are kept, and
      * the others leave no output. */
     int (*progress)(const clsched_graph_totals *totals, void *user);
+
+    /* Runs only this share of the items. The last shard to end writes the tables. */
+    clsched_share shard;
+
+    /* For processes on one file system that draw items as they become free. Rank 0 prepares first, then the
+     * others, and they run only if all have succeeded. Rank 0 gets the messages and the totals of all. */
+    clsched_share rank;
+
+    /* For a rank other than 0: carries the request to rank 0's clsched_graph_answer, and waits for the
+     * answer. False if rank 0 is out of reach. */
+    bool (*ask)(const void *request, size_t size, clsched_answer *answer, void *user);
+
     void *user;
 } clsched_graph_options;
 
@@ -92,7 +110,24 @@ CLSCHED_API int clsched_graph_prepare(clsched_graph *graph, clsched *s);
  * 0, the status of the first failure, or CLSCHED_CANCELLED if `progress` stopped it. */
 CLSCHED_API int clsched_graph_run(clsched_graph *graph, clsched *s);
 
+/* On rank 0, from clsched_graph_prepare until the graph is freed. Unlike the others, this call is safe from
+ * any thread, and it must go on being made while the graph runs. It never waits for work. */
+CLSCHED_API void clsched_graph_answer(clsched_graph *graph, const void *request, size_t size,
+                                      clsched_answer *answer);
+
 CLSCHED_API clsched_graph_totals clsched_graph_get_totals(const clsched_graph *graph);
+
+/* An image file, with the settings for clsched_read. Valid during the callback. */
+typedef struct {
+    const char *path;
+    const clsched_setting *settings;
+    bool is_output;
+} clsched_sample;
+
+/* After a run: for each of the first three items that this process did, gives the image that it read, and
+ * then the one that it wrote. */
+CLSCHED_API void clsched_graph_samples(clsched_graph *graph,
+                                       void (*take)(const clsched_sample *sample, void *user), void *user);
 
 /* The first error, or "", and the graph's text in UTF-8. Both are valid until the graph is freed. */
 CLSCHED_API const char *clsched_graph_error(const clsched_graph *graph);

@@ -12,8 +12,9 @@ struct delivery {
     size_t tile;
     bool last;
     struct region region;
+    bool is_dealt;          /* other processes may write tiles as soon as the first has been taken */
     bool is_costly;         /* the grid is that of a costly array */
-    clsched_buffer *buffer; /* lent, to be read; NULL if the sink has it */
+    clsched_buffer *buffer; /* lent, to be read; NULL if the sink has it, or another process makes it */
     const char *devices;    /* where it was made, if that was chosen; else NULL */
     bool pooled;            /* that was the tile's home */
 };
@@ -24,6 +25,22 @@ enum appetite {
     WANTS_SHARES, /* likewise, and some for each device */
     WANTS_WHOLE,  /* one tile if that fits */
     WANTS_NOTHING,
+};
+
+/* Deals the tiles of one output among processes. One of them owns it, and the others help. */
+struct dealer {
+    bool helps;
+    size_t crowd; /* how many may be expected to work on it, as of the last offer or draw */
+
+    /* The owner's. It makes tile 0 itself. */
+    void (*offer)(struct dealer *self, size_t tiles);
+
+    /* A tile from `least` on that no one else has drawn, or SIZE_MAX. Those before `least` are not needed. */
+    size_t (*draw)(struct dealer *self, size_t least);
+
+    /* The owner's, when none are left to draw. Sets whether a helper is still at work, or gives its failure.
+     */
+    struct error *(*poll)(struct dealer *self, bool *is_pending);
 };
 
 struct sink {
@@ -42,6 +59,9 @@ struct sink {
     const struct grid *earlier;
     bool was_costly;
     bool (*has)(const struct sink *sink, const struct grid *grid, size_t tile);
+
+    /* May be NULL. A helper's sink takes tiles only on its `earlier` grid, and may be given none at all. */
+    struct dealer *dealer;
 
     struct client *client;
     struct link link;

@@ -7,8 +7,6 @@
 /* Enough for the scheduler to look ahead, and few enough to leave room in its window. */
 enum { MOST_UNFINISHED = 384, RESUME_AFTER = 32 };
 
-static const double TICK_SECONDS = 0.1;
-
 struct client *client_retain(struct client *client)
 {
     if (client && client->free)
@@ -117,17 +115,32 @@ double work_progress(const struct work *work)
     return work->share * (double)done / (double)MAX(work->submitted, 1);
 }
 
+static size_t unfinished(const struct work *work)
+{
+    return work->tasks.count - work->ended;
+}
+
+/* Waiting for a later task than the first wakes this thread less often. */
+static void wait_a_while(struct work *work, size_t later_by)
+{
+    clsched_future *later = work->tasks.at[work->ended + later_by].future;
+    bool has_ended = clsched_future_poll(later) != CLSCHED_PENDING;
+    clsched_future_wait_for(has_ended ? work->tasks.at[work->ended].future : later, TICK_SECONDS);
+    work_poll(work);
+    if (work->tick)
+        work->tick(work->user);
+}
+
 void work_pace(struct work *work)
 {
-    while (!work->cancelled && work->tasks.count - work->ended > MOST_UNFINISHED) {
-        /* Waiting for a later task than the first wakes this thread less often. */
-        clsched_future *later = work->tasks.at[work->ended + RESUME_AFTER].future;
-        bool has_ended = clsched_future_poll(later) != CLSCHED_PENDING;
-        clsched_future_wait_for(has_ended ? work->tasks.at[work->ended].future : later, TICK_SECONDS);
-        work_poll(work);
-        if (work->tick)
-            work->tick(work->user);
-    }
+    while (!work->cancelled && unfinished(work) > MOST_UNFINISHED)
+        wait_a_while(work, RESUME_AFTER);
+}
+
+void work_wait_for_first(struct work *work, size_t count)
+{
+    while (!work->cancelled && work->submitted - unfinished(work) < count)
+        wait_a_while(work, count - 1 - (work->submitted - unfinished(work)));
 }
 
 struct error *work_wait(struct work *work)

@@ -7,6 +7,9 @@
 #include "base/list.h"
 #include "base/vec.h"
 
+/* How often a thread that waits for tasks does its other duties. */
+#define TICK_SECONDS 0.1
+
 /* What a dry run finds out about a client. */
 struct account {
     size_t host, device;  /* bytes, of its largest task in each */
@@ -39,7 +42,7 @@ struct work {
     struct client *client; /* of what is submitted next; may be NULL */
     bool dry;              /* tasks only go into their clients' accounts */
 
-    /* Called about ten times a second while work_pace waits. May be NULL. */
+    /* Called about ten times a second while work_pace or work_wait_for_first waits. May be NULL. */
     void (*tick)(void *user);
     void *user;
 
@@ -73,6 +76,9 @@ double work_progress(const struct work *work);
 
 /* Waits until few enough tasks are unfinished to submit more. */
 void work_pace(struct work *work);
+
+/* Waits until the first `count` tasks that were ever submitted have ended, or the work is cancelled. */
+void work_wait_for_first(struct work *work, size_t count);
 
 /* Waits for all, and returns the first failure. */
 struct error *work_wait(struct work *work);

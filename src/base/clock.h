@@ -17,4 +17,11 @@ static inline struct timespec clock_timespec(double seconds)
     return (struct timespec){whole, (long)((seconds - (double)whole) * 1e9)};
 }
 
+/* A signal may cut it short. */
+static inline void clock_sleep(double seconds)
+{
+    struct timespec pause = clock_timespec(seconds);
+    nanosleep(&pause, NULL);
+}
+
 #endif

@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include "base/util.h"
+
 #include <ctype.h>
 #include <math.h>
 #include <stdio.h>
@@ -81,4 +83,17 @@ int natural_compare(const char *a, const char *b)
         x += x_digits, y += y_digits;
     }
     return *x != *y ? (unsigned char)*x - (unsigned char)*y : strcmp(a, b);
+}
+
+struct size_text duration_text(double seconds)
+{
+    struct size_text result;
+    long whole = (long)MIN(seconds, 1e9);
+    if (whole < 60)
+        snprintf(result.text, sizeof result.text, "%.*f s", seconds < 1 ? 2 : 1, seconds);
+    else if (whole < 3600)
+        snprintf(result.text, sizeof result.text, "%ld min %02ld s", whole / 60, whole % 60);
+    else
+        snprintf(result.text, sizeof result.text, "%ld h %02ld min", whole / 3600, whole / 60 % 60);
+    return result;
 }

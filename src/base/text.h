@@ -20,8 +20,9 @@ struct error *size_parse(const char *text, size_t *bytes);
 
 /* Returned by value, so that size_text(n).text can be an argument of printf: "1.5 GiB". */
 struct size_text {
-    char text[24];
+    char text[32];
 };
 struct size_text size_text(size_t bytes);
+struct size_text duration_text(double seconds); /* "3 min 05 s", with the locale's decimal point */
 
 #endif

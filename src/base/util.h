@@ -26,6 +26,12 @@ static inline size_t round_up(size_t n, size_t to)
     return divide_up(n, to) * to;
 }
 
+/* For qsort and bsearch, on anything that starts with a uint64_t. */
+static inline int compare_u64(const void *a, const void *b)
+{
+    return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
 /* Starts to fetch memory that is about to be written. Any address will do. */
 static inline void prefetch(const void *start, size_t size)
 {

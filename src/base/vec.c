@@ -19,3 +19,12 @@ bool vec_grow(void *pointer_to_elements, size_t *capacity, size_t wanted, size_t
     *capacity = grown;
     return true;
 }
+
+bool bytes_append(byte_list *list, const void *bytes, size_t size)
+{
+    if (!size || !VEC_RESERVE(list, size))
+        return !size;
+    memcpy(list->at + list->count, bytes, size);
+    list->count += size;
+    return true;
+}

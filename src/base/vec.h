@@ -21,6 +21,11 @@
 #define VEC_EACH(each, v)                                                                                    \
     for (__typeof__ (&*(v)->at)(each) = (v)->at; (each) && (each) < (v)->at + (v)->count; (each)++)
 
+typedef VEC(char) byte_list;
+
+/* False, with nothing added, when there is no memory. */
+bool bytes_append(byte_list *list, const void *bytes, size_t size);
+
 bool vec_grow(void *pointer_to_elements, size_t *capacity, size_t wanted, size_t element_size);
 
 #endif

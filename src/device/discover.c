@@ -1,5 +1,6 @@
 #include "device/discover.h"
 
+#include "base/table.h"
 #include "base/util.h"
 
 #include <pthread.h>
@@ -30,6 +31,21 @@ static void copy_text(char *to, size_t size, const char *from)
     strncat(to, from + strspn(from, " "), size - 1);
 }
 
+/* From cl_khr_device_uuid, cl_khr_pci_bus_info and cl_amd_device_attribute_query. A driver refuses those that
+ * it does not know. */
+static uint64_t identify(cl_device_id id, const char *name)
+{
+    enum { UUID_KHR = 0x106A, PCI_BUS_INFO_KHR = 0x410F, TOPOLOGY_AMD = 0x4037 };
+    struct {
+        cl_uchar uuid[16];
+        cl_uint pci[4], topology[6];
+    } place = {0};
+    QUERY(id, UUID_KHR, place.uuid);
+    QUERY(id, PCI_BUS_INFO_KHR, place.pci);
+    QUERY(id, TOPOLOGY_AMD, place.topology);
+    return hash_bytes(&place, sizeof place) ^ hash_bytes(name, strlen(name));
+}
+
 static bool describe(cl_platform_id platform, cl_device_id id, struct device_facts *device)
 {
     char name[1024] = "", platform_name[1024] = "", driver[1024] = "";
@@ -55,6 +71,7 @@ static bool describe(cl_platform_id platform, cl_device_id id, struct device_fac
         (struct device_facts){.info = {.gpu = gpu, .fp64 = doubles != 0, .memory = memory},
                               .platform = platform,
                               .id = id,
+                              .identity = identify(id, name),
                               .largest = largest,
                               .alignment = MAX(alignment_bits / 8, 1),
                               .speed = MAX(units, 1) * MAX(megahertz, 1000.0) * (gpu ? GPU_UNIT_SPEED : 1),
@@ -185,4 +202,23 @@ struct error *devices_select(const char *selector, const struct device_facts *de
     }
     *chosen = 0;
     return select_indices(selector, devices, count, chosen);
+}
+
+/* Beside GPUs, every share keeps the CPU devices. */
+void devices_divide(const struct device_facts *devices, int count, clsched_share share, uint64_t *chosen,
+                    int sharers[MOST_DEVICES])
+{
+    int shares = MAX(share.count, 1), gpus = 0, dealt = 0;
+    for (int i = 0; i < count; i++)
+        gpus += *chosen >> i & 1 && devices[i].info.gpu;
+    int all = gpus ? gpus : __builtin_popcountll(*chosen), piles = MIN(all, shares);
+    for (int i = 0; i < count; i++) {
+        sharers[i] = shares;
+        if (!(*chosen >> i & 1) || (gpus && !devices[i].info.gpu))
+            continue;
+        int pile = dealt++ % piles;
+        sharers[i] = shares / piles + (pile < shares % piles);
+        if (pile != share.index % piles)
+            *chosen &= ~((uint64_t)1 << i);
+    }
 }

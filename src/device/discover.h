@@ -12,13 +12,14 @@ struct device_facts {
     cl_platform_id platform;
     cl_device_id id;
     char driver[128];
-    size_t largest;   /* buffer, in bytes */
-    size_t widest[3]; /* work-group, on each axis */
-    size_t alignment; /* of a buffer, in bytes */
-    double speed;     /* a rough guess, comparable between devices */
-    unsigned variant; /* devices that differ in this must not share compiled code */
-    bool unified;     /* its memory is the host's RAM */
-    bool in_place;    /* its kernels can work on host memory directly */
+    uint64_t identity; /* the same in every process of a host, whichever devices each can see */
+    size_t largest;    /* buffer, in bytes */
+    size_t widest[3];  /* work-group, on each axis */
+    size_t alignment;  /* of a buffer, in bytes */
+    double speed;      /* a rough guess, comparable between devices */
+    unsigned variant;  /* devices that differ in this must not share compiled code */
+    bool unified;      /* its memory is the host's RAM */
+    bool in_place;     /* its kernels can work on host memory directly */
 };
 
 /* Fills `devices`, GPUs first and then the preferred CPU device, and returns how many there are. */
@@ -30,5 +31,9 @@ int devices_keep_context(struct device_facts *devices, int count, cl_context con
 /* Sets a bit of `*chosen` for each of `devices` that the selector names. An empty choice is an error. */
 struct error *devices_select(const char *selector, const struct device_facts *devices, int count,
                              uint64_t *chosen);
+
+/* Keeps this share of the chosen devices. Gives, for each device, how many shares have it. */
+void devices_divide(const struct device_facts *devices, int count, clsched_share share, uint64_t *chosen,
+                    int sharers[MOST_DEVICES]);
 
 #endif

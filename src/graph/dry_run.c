@@ -169,8 +169,8 @@ static bool try_loop(struct dry_run *dry, struct pass *outer, const struct step 
     report_failure(&graph->reporter, NULL, error);
     uint64_t alike = passes_are_alike(&passes, step) ? MAX(passes.count, 1) : 1;
     for (uint64_t i = 0; i < passes.count; i += alike) {
-        if (!outer->outer && alike == 1 && graph_item(graph, step, i).is_done) {
-            graph->totals.resumed++;
+        if (!outer->outer && alike == 1 && !graph_item_is_due(graph, step, i)) {
+            graph->totals.resumed += duties_own(graph, step, i);
             continue;
         }
         struct scope scope = passes_scope(&passes, &outer->scope, i);
@@ -181,7 +181,8 @@ static bool try_loop(struct dry_run *dry, struct pass *outer, const struct step 
         free(label);
         bool passed = try_block(dry, outer, &step->loop.body, &scope, saturating_multiply(times, alike));
         if (!outer->outer)
-            *(passed ? &graph->totals.done : &graph->totals.failed) += alike;
+            *(passed ? &graph->totals.done : &graph->totals.failed) +=
+                alike == 1 ? 1 : graph->rolls[step - graph->program.steps].own_count;
         whole &= passed;
     }
     return whole;
@@ -229,11 +230,12 @@ void graph_dry_run(clsched_graph *graph, clsched *s)
         return;
     }
     struct scope scope = graph_scope(graph);
-    bool whole = graph->whole.is_done || try_block(&dry, NULL, &graph->program, &scope, 1);
+    bool whole =
+        graph->whole.is_done || !graph->totals.items || try_block(&dry, NULL, &graph->program, &scope, 1);
     if (!graph->program.loop_count)
         *(graph->whole.is_done ? &graph->totals.resumed
           : whole              ? &graph->totals.done
-                               : &graph->totals.failed) = 1;
+                               : &graph->totals.failed) = graph->totals.items;
     /* A PSF may still be being prepared. */
     clsched_wait(s);
     table_clear(&dry.shared.lanes, NULL);

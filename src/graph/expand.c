@@ -12,8 +12,6 @@
 /* About what a text in a list takes besides its bytes. */
 enum { TEXT_OVERHEAD = 32 };
 
-typedef VEC(char) byte_list;
-
 struct variable {
     const char *const *texts;
     size_t count;

@@ -2,8 +2,6 @@
 #include "graph/run.h"
 #include "graph/slot.h"
 
-#include "base/text.h"
-
 #include <stdlib.h>
 
 static void stop_expanding(struct run *run, const struct pass *within)
@@ -53,11 +51,8 @@ static bool is_worth_another_round(const struct run *run, const struct error *er
  */
 static void cut_short(struct run *run, struct stretch *stretch, const struct error *cause)
 {
-    char *note =
-        run->is_cut_short ? NULL : text_format("%s; what that cut short is done again", cause->message);
-    if (note)
-        report_note(&run->graph->reporter, note);
-    free(note);
+    if (!run->is_cut_short)
+        report_note(&run->graph->reporter, "%s; what that cut short is done again", cause->message);
     run->is_cut_short = run->root->dropped = true;
     stop_expanding(run, NULL);
     struct pass *item = stretch->pass;
@@ -90,6 +85,11 @@ void run_fail(struct run *run, struct stretch *stretch, struct error *error)
     pass->dropped |= error && stretch->work.cancelled;
     if (!error || pass_is_abandoned(pass)) {
         error_release(error);
+        return;
+    }
+    if (pass->turn.offer) {
+        pass->failed = true;
+        pass->help_failure = error;
         return;
     }
     if (is_worth_another_round(run, error)) {
@@ -131,11 +131,8 @@ void run_give_up_spoiled(struct run *run, const struct stretch *stretch)
     drop_rest(run, stretch, owner);
 
     char *item = scope_label(&stretch->pass->scope), *within = scope_label(&owner->scope);
-    char *note = text_format("'%s' is incomplete without %s, so the rest of %s is given up", array->task.id,
-                             item ? item : "a pass", within ? within : "the run");
-    if (note)
-        report_note(&run->graph->reporter, note);
-    free(note);
+    report_note(&run->graph->reporter, "'%s' is incomplete without %s, so the rest of %s is given up",
+                array->task.id, item ? item : "a pass", within ? within : "the run");
     free(within);
     free(item);
 }

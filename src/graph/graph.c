@@ -1,6 +1,5 @@
 #include "graph/graph.h"
 
-#include "base/text.h"
 #include "graph/arrange.h"
 #include "graph/check.h"
 
@@ -22,6 +21,7 @@ clsched_graph *clsched_graph_load(const char *name, const clsched_graph_options 
     struct reporter *reporter = &graph->reporter;
     *reporter = (struct reporter){.options = &graph->options, .source = &graph->source};
     report_refusal(reporter, source_load(&graph->source, name));
+    report_refusal(reporter, duties_check_options(&graph->options));
     if (!reporter->first)
         graph->root = node_parse(&graph->source, reporter);
     if (graph->root && check_header(graph->root, reporter))
@@ -71,6 +71,8 @@ int clsched_graph_check(clsched_graph *graph)
     make_program(graph, false);
     if (!graph->reporter.first)
         graph_survey(graph);
+    if (!graph->reporter.first)
+        duties_assign(graph);
     return status_of(graph);
 }
 
@@ -110,11 +112,8 @@ static struct error *move_aside(clsched_graph *graph, const char *path)
 {
     char *aside = NULL;
     struct error *error = output_move_aside(path, &aside);
-    char *note =
-        aside ? text_format("%s has changed since it was written; it is kept as %s", path, aside) : NULL;
-    if (note)
-        report_note(&graph->reporter, note);
-    free(note);
+    if (aside)
+        report_note(&graph->reporter, "%s has changed since it was written; it is kept as %s", path, aside);
     free(aside);
     return error;
 }
@@ -124,13 +123,17 @@ int clsched_graph_prepare(clsched_graph *graph, clsched *s)
     if (!can_run(graph, s) || graph->stage == GRAPH_PREPARED)
         return status_of(graph);
     graph->stage = GRAPH_PREPARED;
-    struct error *error = graph_check_space(graph, s);
+    /* Rank 0 speaks for all. */
+    bool speaks = !graph->options.rank.index;
+    if (!speaks)
+        intentions_keep_only_folders(&graph->journal.intentions);
+    struct error *error = speaks ? graph_check_space(graph, s) : NULL;
     if (!error)
-        error = journal_open(&graph->journal, graph->options.resume || graph->options.overwrite);
+        error = journal_open(&graph->journal, speaks && (graph->options.resume || graph->options.overwrite));
     const text_list *changed = &graph->journal.intentions.changed;
     for (size_t i = 0; i < changed->count && !error; i++)
         error = move_aside(graph, changed->at[i]);
-    report_refusal(&graph->reporter, error);
+    report_refusal(&graph->reporter, error ? error : team_begin(graph));
     return status_of(graph);
 }
 
@@ -138,10 +141,9 @@ static int end_run(clsched_graph *graph)
 {
     if (!graph)
         return CLSCHED_NO_MEMORY;
-    clsched_graph_totals *totals = &graph->totals;
     graph->stage = GRAPH_RAN;
-    totals->skipped = totals->items - totals->done - totals->failed;
     report_failure(&graph->reporter, NULL, journal_close(&graph->journal));
+    team_end(graph);
     return status_of(graph);
 }
 
@@ -163,7 +165,23 @@ int clsched_graph_run(clsched_graph *graph, clsched *s)
 
 clsched_graph_totals clsched_graph_get_totals(const clsched_graph *graph)
 {
-    return graph ? graph->totals : (clsched_graph_totals){0};
+    if (!graph)
+        return (clsched_graph_totals){0};
+    const clsched_graph_totals *dealt = &graph->team.dealt;
+    clsched_graph_totals totals = graph->totals;
+    totals.here = totals.done + dealt->here;
+    totals.done += dealt->done;
+    totals.failed += dealt->failed;
+    totals.resumed += dealt->resumed;
+    totals.partial = graph->team.desk ? dealt->partial : totals.partial;
+    totals.skipped = graph->stage == GRAPH_RAN ? totals.items - totals.done - totals.failed : 0;
+    return totals;
+}
+
+bool graph_tell_progress(clsched_graph *graph)
+{
+    clsched_graph_totals totals = clsched_graph_get_totals(graph);
+    return graph->options.progress && graph->options.progress(&totals, graph->options.user);
 }
 
 const char *clsched_graph_error(const clsched_graph *graph)
@@ -182,6 +200,7 @@ void clsched_graph_free(clsched_graph *graph)
     if (!graph)
         return;
     journal_free(&graph->journal);
+    team_free(&graph->team);
     for (size_t i = 0; graph->rolls && i < graph->program.count; i++)
         free(graph->rolls[i].entries.at);
     free(graph->rolls);

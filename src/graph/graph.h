@@ -10,8 +10,16 @@
 #include "graph/journal/journal.h"
 #include "graph/passes.h"
 #include "graph/survey.h"
+#include "graph/team/duties.h"
+#include "graph/team/team.h"
 
 #include <stdio.h>
+
+/* An item to show in pictures. */
+struct sample {
+    const struct block *block;
+    uint64_t index;
+};
 
 struct clsched_graph {
     clsched_graph_options options;
@@ -25,11 +33,15 @@ struct clsched_graph {
     text_list reserved; /* files that the caller will write */
     struct block program;
     struct listings listings;
-    clsched_graph_totals totals;
+    clsched_graph_totals totals; /* without the outcomes of dealt items, which the team has */
+    struct sample samples[3];
+    size_t sample_count;
 
     struct journal journal;
-    struct roll *rolls; /* one for each step of the program; only loops fill theirs */
+    struct roll *rolls; /* one for each step, which only loops fill, and one for a graph without loops */
     struct entry whole; /* of the tasks outside the loops */
+    uint64_t names_print, items_print; /* of all passes' names; and of all items' fingerprints as well */
+    struct team team;
 };
 
 static inline struct scope graph_scope(const clsched_graph *graph)
@@ -48,6 +60,9 @@ struct error *graph_locate_journal(clsched_graph *graph);
 struct entry graph_item(const clsched_graph *graph, const struct step *loop, uint64_t index);
 bool graph_carries_state(const clsched_graph *graph);
 
+/* Whether an item is this shard's, and still to be done. */
+bool graph_item_is_due(const clsched_graph *graph, const struct step *loop, uint64_t index);
+
 struct error *graph_check_space(clsched_graph *graph, clsched *s);
 
 void graph_verify(clsched_graph *graph, clsched *s);
@@ -55,6 +70,12 @@ void graph_verify(clsched_graph *graph, clsched *s);
 /* For a handle that has devices. */
 void graph_dry_run(clsched_graph *graph, clsched *s);
 void graph_execute(clsched_graph *graph, clsched *s);
+
+/* Returns whether the application asks to stop. */
+bool graph_tell_progress(clsched_graph *graph);
+
+/* For an item that is done. */
+void graph_note_sample(clsched_graph *graph, const struct block *block, uint64_t index);
 
 /* What `print` writes, for the caller to free, or NULL when there is no memory. */
 char *capture(void (*print)(FILE *out, const void *subject), const void *subject);

@@ -10,10 +10,16 @@ struct pass *pass_new(struct pass *outer, const struct block *block, const struc
     struct pass *pass = calloc(1, sizeof *pass + (block->loop_count + 1) * sizeof *pass->stretches);
     if (!pass)
         return NULL;
-    *pass = (struct pass){
-        .outer = outer, .block = block, .scope = *scope, .run = run, .print = outer ? outer->print : 0};
+    *pass = (struct pass){.outer = outer,
+                          .block = block,
+                          .scope = *scope,
+                          .run = run,
+                          .print = outer ? outer->print : 0,
+                          .is_drawn = outer && outer->is_drawn};
     pass->slots = calloc(block->count, sizeof *pass->slots);
     pass->shared = calloc(block->sharers.count + 1, sizeof *pass->shared);
+    for (size_t i = 0; pass->slots && i < block->count; i++)
+        pass->slots[i].is_left_out = block->steps[i].is_left_out;
     if (pass->slots && pass->shared)
         return pass;
     pass_free(pass);
@@ -60,8 +66,8 @@ static struct error *each_task(struct stretch *stretch,
     const struct step *steps = stretch->pass->block->steps;
     struct error *error = NULL;
     for (size_t i = stretch->begin; !error && i < stretch->end; i++) {
-        error = act(stretch, &steps[i]);
-        error = slot_blame(&stretch->pass->slots[i], &stretch->work, error);
+        const struct slot *slot = &stretch->pass->slots[i];
+        error = slot->is_left_out ? NULL : slot_blame(slot, &stretch->work, act(stretch, &steps[i]));
     }
     return error;
 }
@@ -183,6 +189,7 @@ void pass_free(struct pass *pass)
     free(pass->slots);
     free(pass->shared);
     free(pass->rows.at);
+    error_release(pass->help_failure);
     free(pass);
 }
 

@@ -8,6 +8,7 @@
 
 #include "base/list.h"
 #include "graph/passes.h"
+#include "graph/team/notes.h"
 
 struct slot;
 
@@ -39,10 +40,13 @@ struct pass {
     bool lacks_arrays; /* a stretch was left out, so the loops after it cannot run */
     size_t kept_steps; /* if not 0: though dropped, it keeps these first steps, and what its loops gathered */
 
-    /* For an item; `print` is also that of the passes inside it. */
+    /* For an item; `print` and `is_drawn` are also those of the passes inside it. */
+    struct turn turn;
     uint64_t print, ordinal;
+    bool is_drawn;               /* from the desk */
+    struct error *help_failure;  /* which the rank that has the item is to report */
     bool is_skipped, is_counted; /* the latter by an earlier round, and then it is skipped */
-    VEC(char) rows;              /* for the journal */
+    byte_list rows;              /* for the journal, and the desk */
 
     size_t stretch_count;
     struct stretch stretches[]; /* room for all, so that a pass can always be brought to its end */

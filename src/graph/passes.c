@@ -57,7 +57,7 @@ static struct error *list_once(struct passes *passes, const struct listing_reque
         }
         error = listing_make(listing, request);
         if (listing->passed_over)
-            report_note(reporter, listing->passed_over);
+            report_note(reporter, "%s", listing->passed_over);
     }
     *passes = (struct passes){error ? 0 : listing->items.count, listing};
     return error;

@@ -80,6 +80,11 @@ struct step {
     int wave;
     const struct step
         *changes; /* the outermost maker, outside its block, of an array changed here or within */
+
+    /* By duties_assign: */
+    bool is_left_out; /* in this process */
+    bool
+        is_repeatable; /* another process may run it too, with its sources in the block, to the same effect */
 };
 
 /* `each` points to each step in turn. The body of a task has none, and no address to add their count to. */
@@ -90,6 +95,14 @@ struct step {
 static inline const struct step *block_loop(const struct block *block)
 {
     return CONTAINER_OF(block, const struct step, loop.body);
+}
+
+/* The step of the graph's own block that it is, or lies in. */
+static inline const struct step *step_outermost_loop(const struct step *step)
+{
+    while (step->block->outer)
+        step = block_loop(step->block);
+    return step;
 }
 
 /* Either may be NULL. */

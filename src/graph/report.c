@@ -5,15 +5,36 @@
 
 enum { MOST_REFUSALS = 25 };
 
-static void send(const struct reporter *reporter, clsched_message message)
+static void send_with_status(const struct reporter *reporter, clsched_message message, int status)
 {
-    if (reporter->options->message)
+    if (reporter->forward)
+        reporter->forward(&message, status, reporter->forward_user);
+    else if (reporter->options->message)
         reporter->options->message(&message, reporter->options->user);
 }
 
-void report_note(const struct reporter *reporter, const char *text)
+static void send(const struct reporter *reporter, clsched_message message)
 {
-    send(reporter, (clsched_message){CLSCHED_MESSAGE_NOTE, .text = text});
+    send_with_status(reporter, message, 0);
+}
+
+void report_forwarded(struct reporter *reporter, clsched_message message, int status)
+{
+    send(&(struct reporter){reporter->options}, message);
+    if (status && !reporter->first)
+        reporter->first = error_new(status, "%s%s%s", message.item ? message.item : "",
+                                    message.item ? ": " : "", message.text);
+}
+
+void report_note(const struct reporter *reporter, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    struct error *note = error_from_list(0, format, arguments);
+    va_end(arguments);
+    if (note != error_no_memory())
+        send(reporter, (clsched_message){CLSCHED_MESSAGE_NOTE, .text = note->message});
+    error_release(note);
 }
 
 bool report_is_full(const struct reporter *reporter)
@@ -74,6 +95,8 @@ void report_failure(struct reporter *reporter, const char *item, struct error *e
 {
     if (!error)
         return;
-    send(reporter, (clsched_message){CLSCHED_MESSAGE_FAILURE, .item = item, .text = error->message});
+    send_with_status(reporter,
+                     (clsched_message){CLSCHED_MESSAGE_FAILURE, .item = item, .text = error->message},
+                     error->status);
     error_keep_first(&reporter->first, item ? error_wrap(error, "%s", item) : error);
 }

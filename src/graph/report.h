@@ -12,9 +12,14 @@ struct reporter {
     const struct source *source;
     struct error *first;
     int refusals;
+
+    /* If set, it gets the messages in place of the application. `status` is that of a failure, else 0. */
+    void (*forward)(const clsched_message *message, int status, void *user);
+    void *forward_user;
 };
 
-void report_note(const struct reporter *reporter, const char *text);
+/* Without the memory to format it, a note is left out. */
+PRINTF_LIKE(2) void report_note(const struct reporter *reporter, const char *format, ...);
 void report_plan(const struct reporter *reporter, const char *text);
 void report_result(const char *text, void *reporter);
 void report_refusal(struct reporter *reporter, struct error *error);
@@ -25,6 +30,9 @@ void report_with_log(struct reporter *reporter, struct position position, struct
 
 /* `item` may be NULL. */
 void report_failure(struct reporter *reporter, const char *item, struct error *error);
+
+/* Where a forwarded message arrives. */
+void report_forwarded(struct reporter *reporter, clsched_message message, int status);
 
 /* Whether so much was refused that looking for more is of no use. */
 bool report_is_full(const struct reporter *reporter);

@@ -4,39 +4,49 @@
  *   submit   submits the stretches in order, once their headers are open; see submit_ready
  *   retire   takes the front stretch off when it has ended, and settles a pass after its last one */
 #include "graph/run.h"
+#include "graph/slot.h"
 
 #include "base/clock.h"
 
 #include <stdlib.h>
 
-static const double TICK_SECONDS = 0.1;
-
 /* Items that have turned out tiny get a longer queue, so that they go from thread to thread in batches. */
 enum { BATCH = 128, TINY_ARRAY = 256 * KIB };
 
-/* Moves into the next pass of the loop that `expanding` has come to, if there is one. */
-static void enter_loop(struct run *run)
+/* Which pass is next of the loop that `outer` has come to. */
+static enum draw next_turn(struct run *run, struct pass *outer, struct turn *turn)
+{
+    if (pass_is_abandoned(outer) || outer->next_pass == outer->passes.count)
+        return DRAW_NO_MORE;
+    *turn = (struct turn){outer->next_step - 1, outer->next_pass};
+    if (!outer->outer && run->graph->rolls[turn->loop].is_dealt)
+        return hand_draw(run, turn->loop, turn);
+    outer->next_pass++;
+    return DRAW_GOT;
+}
+
+static void enter_loop(struct run *run, struct turn turn)
 {
     struct pass *outer = run->expanding;
-    if (pass_is_abandoned(outer) || outer->next_pass == outer->passes.count)
-        return;
-    struct scope scope = passes_scope(&outer->passes, &outer->scope, outer->next_pass++);
-    const struct step *loop = &outer->block->steps[outer->next_step - 1];
-    struct pass *inner = pass_new(outer, &loop->loop.body, &scope, &run->shared);
-    if (inner) {
-        if (!outer->outer)
-            item_begin(run, inner, graph_item(run->graph, loop, outer->next_pass - 1));
-        run->expanding = inner;
-        return;
-    }
-    run_give_up(run, NULL, error_no_memory());
+    struct scope scope = passes_scope(&outer->passes, &outer->scope, turn.index);
+    struct pass *inner = pass_new(outer, &outer->block->steps[turn.loop].loop.body, &scope, &run->shared);
+    run->expanding = inner ? inner : outer;
+    struct error *error = !inner ? error_no_memory() : outer->outer ? NULL : item_begin(run, inner, turn);
+    if (error)
+        run_give_up(run, NULL, error);
 }
 
 static void tick_while_sweeping(void *user);
 
-static void expand_next(struct run *run)
+/* False if the next item is to be drawn later. */
+static bool expand_next(struct run *run)
 {
-    enter_loop(run);
+    struct turn turn;
+    enum draw draw = next_turn(run, run->expanding, &turn);
+    if (draw == DRAW_LATER)
+        return false;
+    if (draw == DRAW_GOT)
+        enter_loop(run, turn);
     struct pass *pass = run->expanding;
     struct stretch *stretch = pass_next_stretch(pass);
     stretch->work.tick = tick_while_sweeping;
@@ -46,12 +56,14 @@ static void expand_next(struct run *run)
     if (stretch_is_last(stretch)) {
         run->expanding = pass->outer;
     } else {
-        pass->next_pass = 0;
-        run_fail(run, stretch,
-                 passes_find(&pass->passes, &pass->block->steps[stretch->end], &pass->scope,
-                             &run->graph->listings, &run->graph->reporter));
+        pass->next_pass = pass->passes.count = 0;
+        if (!pass->slots[stretch->end].is_left_out)
+            run_fail(run, stretch,
+                     passes_find(&pass->passes, &pass->block->steps[stretch->end], &pass->scope,
+                                 &run->graph->listings, &run->graph->reporter));
     }
     run_fail(run, stretch, stretch_open(stretch));
+    return true;
 }
 
 /* Returns a future to wait for, or NULL if all of the stretch's have ended. */
@@ -118,7 +130,7 @@ static void submit_ready(struct run *run)
     }
 }
 
-static void count_outcome(struct run *run, const struct pass *pass)
+static void count_outcome(struct run *run, struct pass *pass)
 {
     bool failed = pass->failed || pass->inner_failed;
     struct error *error =
@@ -129,6 +141,20 @@ static void count_outcome(struct run *run, const struct pass *pass)
         pass->outer->inner_failed |= failed;
         pass->outer->dropped |= pass->dropped && !failed;
     }
+}
+
+/* The graph's own pass settles its tables, so where it has loops it first waits for the other ranks' rows. */
+static void end_pass(struct run *run, struct stretch *last)
+{
+    struct pass *pass = last->pass;
+    bool concludes = !pass->outer && !pass->turn.offer && run->graph->team.is_on;
+    if (concludes && pass->block->loop_count)
+        run_fail(run, last, hand_conclude(run));
+    run_fail(run, last, pass->is_skipped ? item_replay(run, pass) : NULL);
+    run_fail(run, last, pass_settle(pass));
+    count_outcome(run, pass);
+    if (concludes && !pass->block->loop_count)
+        run_fail(run, last, hand_conclude(run));
 }
 
 static void retire_ended(struct run *run)
@@ -142,11 +168,8 @@ static void retire_ended(struct run *run)
         if (front->spoiled && !front->work.cancelled)
             run_give_up_spoiled(run, front);
         bool last = stretch_is_last(front);
-        if (last) {
-            run_fail(run, front, front->pass->is_skipped ? item_replay(run, front->pass) : NULL);
-            run_fail(run, front, pass_settle(front->pass));
-            count_outcome(run, front->pass);
-        }
+        if (last)
+            end_pass(run, front);
         list_pop(&run->queue);
         if (last)
             pass_free(front->pass);
@@ -176,12 +199,15 @@ static void tick(struct run *run)
     if (error)
         run_give_up(run, front, error);
     graph->totals.fft = run->shared.fft_engine ? run->shared.fft_engine : graph->totals.fft;
-    graph->totals.partial =
-        front && front->pass->block->depth <= (graph->program.loop_count > 0) && stretch_is_last(front)
-            ? work_progress(&front->work)
-            : 0;
-    if (graph->options.progress && graph->options.progress(&graph->totals, graph->options.user) &&
-        !run->stopped) {
+    graph->totals.partial = front && front->pass->block->depth <= (graph->program.loop_count > 0) &&
+                                    stretch_is_last(front) && !front->pass->turn.offer
+                                ? work_progress(&front->work)
+                                : 0;
+    if (graph->team.is_on) {
+        graph->team.stops |= run->stopped || run->is_given_up;
+        team_sync(graph);
+    }
+    if ((graph_tell_progress(graph) || (graph->team.stops && !run->is_given_up)) && !run->stopped) {
         run->stopped = true;
         run_stop_from(run, stretch_at(run->queue.first));
     }
@@ -200,26 +226,31 @@ static void tick_while_sweeping(void *user)
 static size_t room(const struct run *run)
 {
     size_t largest = run->shared.largest_array;
-    return run->window + (run->graph->totals.done && largest && largest <= TINY_ARRAY ? BATCH : 0);
+    return run->window + (run->has_done_one && largest && largest <= TINY_ARRAY ? BATCH : 0);
 }
 
 static void run_all(struct run *run)
 {
     while (run->expanding || run->length) {
         tick(run);
-        while (run->expanding && run->length < room(run))
-            expand_next(run);
+        bool goes_on = true;
+        while (goes_on && run->expanding && run->length < room(run))
+            goes_on = expand_next(run);
         size_t length = run->length;
         run->awaited.count = 0;
         submit_ready(run);
         retire_ended(run);
-        if (run->length == length)
-            clsched_future_wait_any(run->awaited.at, run->awaited.count, TICK_SECONDS, &(size_t){0});
+        double patience = goes_on ? TICK_SECONDS : hand_patience(&run->hand);
+        if (run->length == length && run->awaited.count)
+            clsched_future_wait_any(run->awaited.at, run->awaited.count, patience, &(size_t){0});
+        else if (run->length == length && !goes_on)
+            clock_sleep(patience);
     }
 }
 
-/* Returns whether another round is due. */
-static bool run_round(clsched_graph *graph, clsched *s, struct rounds *rounds, bool is_first)
+/* For a graph without loops, `turn` is the one item. Returns whether another round is due. */
+static bool run_round(clsched_graph *graph, clsched *s, struct rounds *rounds, bool is_first,
+                      struct turn turn)
 {
     clsched_stats stats = clsched_get_stats(s);
     struct scope scope = graph_scope(graph);
@@ -235,14 +266,15 @@ static bool run_round(clsched_graph *graph, clsched *s, struct rounds *rounds, b
                       .device_changes = stats.device_changes};
     if (budgets_of(s) && VEC_RESERVE(&run.awaited, run.window + BATCH))
         run.root = run.expanding = pass_new(NULL, &graph->program, &scope, &run.shared);
-    if (run.root && graph->program.loop_count)
+    struct error *error = run.root && !graph->program.loop_count ? item_begin(&run, run.root, turn) : NULL;
+    if (error)
+        run_give_up(&run, NULL, error);
+    if (run.root) {
         run.root->print = graph->whole.print;
-    else if (run.root)
-        item_begin(&run, run.root, graph->whole);
-    if (run.root)
         run_all(&run);
-    else
+    } else {
         report_failure(&graph->reporter, NULL, error_no_memory());
+    }
     /* Every failure has been reported through its future. */
     clsched_wait(s);
 
@@ -250,12 +282,29 @@ static bool run_round(clsched_graph *graph, clsched *s, struct rounds *rounds, b
     graph->totals.partial = 0;
     if (run.stopped)
         error_keep_first(&graph->reporter.first, error_new(CLSCHED_CANCELLED, "the run was stopped"));
+    graph->team.stops |= run.stopped && graph->team.is_on;
     table_clear(&run.shared.lanes, NULL);
     free(run.awaited.at);
-    bool goes_on = run.is_cut_short && !run.stopped && !run.is_given_up;
-    struct error *error = goes_on ? rounds_turn(&run) : NULL;
+    free(run.hand.dropped.at);
+    error = run_goes_on(&run) ? rounds_turn(&run) : NULL;
     report_failure(&graph->reporter, NULL, error);
-    return goes_on && !error;
+    return run_goes_on(&run) && !error;
+}
+
+/* All that a process other than the leader does for a graph without loops. */
+static void help_leader(clsched_graph *graph, clsched *s)
+{
+    struct run idle = {graph, {s}};
+    struct turn turn;
+    for (enum draw draw; (draw = hand_draw(&idle, graph->program.count, &turn)) != DRAW_NO_MORE;) {
+        if (draw == DRAW_GOT)
+            run_round(graph, s, NULL, true, turn);
+        else
+            clock_sleep(hand_patience(&idle.hand));
+        if (graph_tell_progress(graph))
+            team_stop(graph);
+    }
+    team_conclude(graph);
 }
 
 /* Says what has become of each device, whether or not an item suffered. */
@@ -264,15 +313,23 @@ static void tell_of_devices(const clsched_graph *graph, clsched *s)
     for (int d = 0; d < clsched_get_stats(s).devices; d++) {
         clsched_device_stats device = clsched_get_device_stats(s, d);
         if (*device.note)
-            report_note(&graph->reporter, device.note);
+            report_note(&graph->reporter, "%s", device.note);
     }
 }
 
 void graph_execute(clsched_graph *graph, clsched *s)
 {
     struct rounds rounds = {0};
-    for (bool is_first = true; run_round(graph, s, &rounds, is_first);)
-        is_first = false;
+    if (graph->program.loop_count || duties_lead(graph))
+        for (bool is_first = true;
+             run_round(graph, s, &rounds, is_first, (struct turn){graph->program.count});)
+            is_first = false;
+    else
+        help_leader(graph, s);
+    if (graph->team.is_on && !graph->team.is_concluded) {
+        team_stop(graph);
+        team_conclude(graph);
+    }
     tell_of_devices(graph, s);
     free(rounds.again.at);
     free(rounds.next.at);

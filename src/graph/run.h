@@ -4,10 +4,11 @@
 
 #include "graph/graph.h"
 #include "graph/pass.h"
+#include "graph/team/hand.h"
 
 /* When a device is lost or its budget lowered, the items that this cuts short are left to another round,
- * which goes through the graph again and skips the rest. Items are numbered through all the outermost loops.
- */
+ * which goes through the graph again and skips the rest. Items are numbered through all the outermost loops
+ * but the dealt ones, whose items go back to the desk. */
 struct rounds {
     uint64_t reached;    /* by the earlier rounds: each item before this is counted, or else in `again` */
     VEC(uint64_t) again; /* in order */
@@ -27,8 +28,16 @@ struct run {
     struct rounds *rounds;
     uint64_t next_ordinal, device_changes; /* the latter at the round's start */
     bool is_cut_short, is_given_up;        /* by a device; by a failure */
-    bool stopped;                          /* by the application */
+    bool stopped;                          /* by the application, or by another rank */
+    bool has_done_one;
+    struct hand hand;
 };
+
+/* Whether another round is due. */
+static inline bool run_goes_on(const struct run *run)
+{
+    return run->is_cut_short && !run->stopped && !run->is_given_up;
+}
 
 static inline struct stretch *stretch_at(const struct link *link)
 {
@@ -50,10 +59,15 @@ void run_give_up(struct run *run, struct stretch *first, struct error *error);
 void run_give_up_spoiled(struct run *run, const struct stretch *stretch);
 
 /* items.c */
-void item_begin(struct run *run, struct pass *item, struct entry entry);
+struct error *item_begin(struct run *run, struct pass *item, struct turn turn);
 struct error *item_replay(struct run *run,
                           const struct pass *item); /* for one that is skipped, in its turn */
-struct error *item_end(struct run *run, const struct pass *item);
+struct error *item_end(struct run *run, struct pass *item);
+struct error *item_record(struct run *run, const struct pass *item); /* as done */
+
+/* Adds the rows of an item of that loop to their tables. */
+struct error *rows_replay(struct run *run, const struct step *loop, const char *rows, size_t size);
+
 struct error *rounds_turn(struct run *run);
 
 #endif

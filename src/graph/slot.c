@@ -79,6 +79,8 @@ struct error *slot_bind(struct pass *pass, const struct step *step)
     slot->call.run = pass->run;
     slot->call.item = pass->scope.name ? pass->scope.name : pass->scope.step;
     slot->call.print = pass->print;
+    slot->call.dealer = slot->dealer;
+    slot->call.defers = pass->is_drawn && task_gathers_all(task);
     slot->call.inputs = slot->inputs;
     slot->call.result = &slot->result;
     slot->call.shared = &pass_at_depth(pass, task->shared_depth)->shared[task->shared_index];

@@ -11,6 +11,8 @@ struct slot {
     struct value *values;
     struct operand **inputs;
     struct operand result;
+    struct dealer *dealer; /* or NULL */
+    bool is_left_out;
     bool begun;     /* a hook was called, so `settle` is due */
     bool submitted; /* all the tasks that use its inputs are, or are left with a sink or a lazy array */
 };

@@ -108,7 +108,7 @@ static void add_loop(struct reckoning *self, struct pass *outer, const struct st
     /* Passes that are alike have no outputs of their own. */
     for (uint64_t i = 0; i < passes.count && !passes_are_alike(&passes, step); i++) {
         struct scope scope = passes_scope(&passes, &outer->scope, i);
-        if (!outer->outer && graph_item(graph, step, i).is_done)
+        if (!outer->outer && !graph_item_is_due(graph, step, i))
             continue;
         if (!self->samples) {
             add_block(self, outer, &step->loop.body, &scope, times);
@@ -158,8 +158,9 @@ static struct error *reckon(clsched_graph *graph, clsched *s, bool samples, doub
 
 struct error *graph_check_space(clsched_graph *graph, clsched *s)
 {
-    struct error *guess =
-        graph->journal.place.folder && !graph->whole.is_done ? reckon(graph, s, true, 0.5) : NULL;
+    struct error *guess = graph->journal.place.folder && !graph->whole.is_done && graph->totals.items
+                              ? reckon(graph, s, true, 0.5)
+                              : NULL;
     struct error *error = guess ? reckon(graph, s, false, 1) : NULL;
     error_release(guess);
     return error;

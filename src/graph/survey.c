@@ -3,6 +3,7 @@
 #include "array/identity.h"
 #include "base/text.h"
 #include "graph/claims.h"
+#include "io/io.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +18,8 @@ struct survey {
     double passes, visits;                          /* of the loops that have been entered */
     double ahead; /* the passes that the innermost loop is sure to make in all */
 
+    bool is_ours; /* the item, or the tasks outside the loops, belong to this shard */
+
     struct printer printer;
     uint64_t *prints;           /* of the arrays outside the loops, by step */
     uint64_t print;             /* of the item so far, */
@@ -29,14 +32,24 @@ static bool going(const struct survey *survey)
     return !survey->graph->reporter.first;
 }
 
+static struct roll *roll_of(const struct survey *survey, const struct step *step)
+{
+    const struct block *program = &survey->graph->program;
+    return &survey->graph->rolls[program->loop_count ? (size_t)(step_outermost_loop(step) - program->steps)
+                                                     : program->count];
+}
+
 /* Sets whether a file that is there may be replaced. */
 static struct error *note_output(struct survey *survey, const struct step *step, const char *path,
                                  bool *may_replace)
 {
     const clsched_graph_options *options = &survey->graph->options;
     struct journal *journal = &survey->graph->journal;
-    *may_replace = options->overwrite;
-    if (!journal->place.folder)
+    /* Whichever shard ends last writes a table of dealt items. */
+    bool is_common =
+        options->shard.count > 1 && task_gathers_all(&step->task) && roll_of(survey, step)->is_dealt;
+    *may_replace = options->overwrite || !(survey->is_ours || is_common);
+    if (!journal->place.folder || !(survey->is_ours || is_common))
         return NULL;
     struct record file = {RECORD_OUTPUT, .name = place_name(&journal->place, path)};
     bool exists =
@@ -51,12 +64,15 @@ static struct error *note_output(struct survey *survey, const struct step *step,
         noted &= VEC_PUSH(&journal->intentions.records, file);
     else if (is_changed)
         noted &= !text_list_push(&journal->intentions.changed, strdup(path));
-    return noted ? intentions_add(&journal->intentions, &journal->place, path) : error_no_memory();
+    return !noted      ? error_no_memory()
+           : is_common ? intentions_add_folder(&journal->intentions, path)
+                       : intentions_add(&journal->intentions, &journal->place, path);
 }
 
 static struct error *claim_for_task(struct survey *survey, const struct step *step, const struct scope *scope,
                                     const char *path)
 {
+    roll_of(survey, step)->has_tiles |= survey->graph->options.rank.count > 1 && io_writes_folder(path);
     char *item = scope_label(scope);
     char *label = item ? text_format("for %s", item) : text_format("on line %zu", step->node->start.line + 1);
     struct writer writer = {label, step->task.op->gathers ? step : NULL,
@@ -119,6 +135,7 @@ static struct entry end_item(struct survey *survey)
     VEC_EACH (file, &survey->outputs)
         entry.is_done &= history_vouches(history, file, entry.print);
     survey->outputs.count = 0;
+    survey->graph->items_print = identity_with_number(survey->graph->items_print, entry.print);
     return entry;
 }
 
@@ -141,15 +158,16 @@ static struct roll *start_roll(struct survey *survey, const struct step *loop)
     struct roll *roll = &graph->rolls[loop - graph->program.steps];
     roll->carries_state =
         loop->loop.body.changes || (!loop->loop.patterns && calls_in_order(&loop->loop.body));
-    char *note =
-        roll->carries_state && graph->options.resume
-            ? text_format(
-                  "the loop on line %zu carries state from pass to pass, so it starts again from its first",
-                  loop->node->start.line + 1)
-            : NULL;
-    if (note)
-        report_note(&graph->reporter, note);
-    free(note);
+    roll->is_dealt = duties_are_divided(graph) && !roll->carries_state;
+    size_t line = loop->node->start.line + 1;
+    if (roll->carries_state && graph->options.resume)
+        report_note(&graph->reporter,
+                    "the loop on line %zu carries state from pass to pass, so it starts again from its first",
+                    line);
+    if (roll->carries_state && duties_are_divided(graph))
+        report_note(&graph->reporter,
+                    "the loop on line %zu carries state from pass to pass, so its items are not divided",
+                    line);
     return roll;
 }
 
@@ -157,7 +175,9 @@ static void survey_block(struct survey *survey, const struct block *block, const
 
 static void survey_pass(struct survey *survey, const struct block *body, const struct scope *scope)
 {
-    survey->print = identity_with_text(survey->print, scope->path ? scope->name : scope->step);
+    const char *name = scope->path ? scope->name : scope->step;
+    survey->print = identity_with_text(survey->print, name);
+    survey->graph->names_print = identity_with_text(survey->graph->names_print, name);
     if (scope->path)
         report_refusal(&survey->graph->reporter, claim_input(&survey->claims, scope->path));
     if (scope->path && survey->graph->journal.place.folder)
@@ -179,6 +199,16 @@ static struct error *count_passes(struct survey *survey, const struct loop *loop
                    many_passes ? "passes" : "tasks", many_passes ? PASS_LIMIT : VISIT_LIMIT);
 }
 
+static void count_items(clsched_graph *graph, struct roll *roll, uint64_t count)
+{
+    uint64_t index = (uint64_t)graph->options.shard.index,
+             shards = (uint64_t)MAX(graph->options.shard.count, 1);
+    roll->count = count;
+    roll->own_count = roll->is_dealt ? count / shards + (index < count % shards) : index ? 0 : count;
+    graph->totals.items += roll->own_count;
+    graph->names_print = identity_with_number(graph->names_print, count);
+}
+
 static void survey_loop(struct survey *survey, const struct step *step, const struct scope *scope)
 {
     clsched_graph *graph = survey->graph;
@@ -193,8 +223,10 @@ static void survey_loop(struct survey *survey, const struct step *step, const st
     report_at(&graph->reporter, step->node->start, count_passes(survey, &step->loop, (double)count));
     for (uint64_t i = 0; i < count && going(survey); i++) {
         struct scope inner = passes_scope(&passes, scope, i);
-        if (roll)
+        if (roll) {
             survey->print = roll->carries_state ? IDENTITY_UNKNOWN : IDENTITY_START;
+            survey->is_ours = duties_own(graph, step, i);
+        }
         survey_pass(survey, &step->loop.body, &inner);
         if (roll && !VEC_PUSH(&roll->entries, end_item(survey)))
             report_refusal(&graph->reporter, error_no_memory());
@@ -203,7 +235,8 @@ static void survey_loop(struct survey *survey, const struct step *step, const st
     survey->print = roll ? outer_print : identity_with_number(survey->print, passes.count);
     if (roll) {
         roll->is_sampled = count == 2 && passes_are_alike(&passes, step);
-        graph->totals.items += roll->count = passes.count;
+        count_items(graph, roll, passes.count);
+        survey->is_ours = duties_own(graph, NULL, 0);
     }
 }
 
@@ -227,20 +260,27 @@ static struct error *begin(struct survey *survey)
     return error || !graph->source.is_file ? error : claim_input(&survey->claims, graph->source.name);
 }
 
+/* False when there is no memory. */
+static bool void_if_recorded(clsched_graph *graph, const struct history *earlier, uint64_t print)
+{
+    return !history_item(earlier, print) ||
+           VEC_PUSH(&graph->journal.intentions.records, (struct record){RECORD_VOID, print});
+}
+
 /* A run that starts afresh may be meant to replace results, for a reason that no fingerprint shows. If it is
  * cut short, the next must not fall back on them. */
 static struct error *void_earlier_items(clsched_graph *graph)
 {
     struct history earlier = {0};
     struct error *error = history_load(&earlier, &graph->journal.place);
-    struct record record = {RECORD_VOID, graph->whole.print};
-    bool noted = !history_item(&earlier, record.item) || VEC_PUSH(&graph->journal.intentions.records, record);
+    bool noted = (!duties_own(graph, NULL, 0) || void_if_recorded(graph, &earlier, graph->whole.print)) &&
+                 void_if_recorded(graph, &earlier, duties_shard_print(graph, graph->options.shard.index));
     for (size_t i = 0; i < graph->program.count && earlier.items.count; i++) {
-        for (uint64_t item = 0; item < graph->rolls[i].count && noted; item++) {
-            record.item = graph_item(graph, &graph->program.steps[i], item).print;
-            noted =
-                !history_item(&earlier, record.item) || VEC_PUSH(&graph->journal.intentions.records, record);
-        }
+        const struct step *loop = &graph->program.steps[i];
+        for (uint64_t item = 0; !graph->rolls[i].carries_state && item < graph->rolls[i].count && noted;
+             item++)
+            noted = !duties_own(graph, loop, item) ||
+                    void_if_recorded(graph, &earlier, graph_item(graph, loop, item).print);
     }
     history_free(&earlier);
     return error || noted ? error : error_no_memory();
@@ -248,14 +288,17 @@ static struct error *void_earlier_items(clsched_graph *graph)
 
 void graph_survey(clsched_graph *graph)
 {
-    struct survey survey = {.graph = graph, .ahead = 1, .print = IDENTITY_START};
+    struct survey survey = {
+        .graph = graph, .ahead = 1, .is_ours = duties_own(graph, NULL, 0), .print = IDENTITY_START};
     struct reporter *reporter = &graph->reporter;
-    graph->totals.items = graph->program.loop_count == 0;
+    graph->totals.items = !graph->program.loop_count && survey.is_ours;
+    graph->names_print = graph->items_print = IDENTITY_START;
     report_refusal(reporter, begin(&survey));
     struct scope scope = graph_scope(graph);
     survey_block(&survey, &graph->program, &scope);
     graph->whole = end_item(&survey);
     graph->whole.is_done &= !graph->program.loop_count;
+    graph->items_print = identity_with_other(graph->items_print, graph->names_print);
 
     /* This comes last, so that nobody is told to use --overwrite on what turns out to be an input. */
     struct error *existing = claims_all_new(&survey.claims, graph->options.resume);
@@ -266,7 +309,7 @@ void graph_survey(clsched_graph *graph)
         report_refusal(reporter, existing);
     else
         error_release(existing);
-    if (going(&survey) && !graph->options.resume && graph->journal.place.folder)
+    if (going(&survey) && !graph->options.resume && graph->journal.place.folder && !graph->options.rank.index)
         report_refusal(reporter, void_earlier_items(graph));
     claims_free(&survey.claims);
     table_clear(&survey.printer.code, free);
@@ -282,6 +325,11 @@ struct entry graph_item(const clsched_graph *graph, const struct step *loop, uin
     uint64_t print = identity_with_number(
         identity_with_other(roll->entries.at[0].print, roll->entries.at[1].print), index);
     return (struct entry){print, graph->options.resume && history_item(&graph->journal.history, print)};
+}
+
+bool graph_item_is_due(const clsched_graph *graph, const struct step *loop, uint64_t index)
+{
+    return duties_own(graph, loop, index) && !graph_item(graph, loop, index).is_done;
 }
 
 bool graph_carries_state(const clsched_graph *graph)

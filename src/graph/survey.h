@@ -17,8 +17,10 @@ struct entry {
 /* The items of one outermost loop. If its passes are alike, the first two stand for all. */
 struct roll {
     VEC(struct entry) entries;
-    uint64_t count;
+    uint64_t count, own_count; /* the latter of this shard */
     bool is_sampled;
+    bool is_dealt;      /* among shards or ranks */
+    bool has_tiles;     /* an output of its items can be written by several ranks */
     bool carries_state; /* from pass to pass, so it can only start from its first */
 };
 

@@ -1,14 +1,10 @@
-# 4.5 brought error handlers for each handle.
-pkg_check_modules(TIFF REQUIRED IMPORTED_TARGET GLOBAL libtiff-4>=4.5)
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
-
 clsched_layer(io
   SOURCES arrange.c choice.c chunks.c codec.c formats.c io.c npy.c output.c partial.c raw.c slices.c units.c
           matlab/matlab.c
           tiff/chain.c tiff/handle.c tiff/imagej.c tiff/open.c tiff/page.c tiff/read.c tiff/samples.c
           tiff/shaped.c tiff/strips.c tiff/write.c tiff/ome.c
           zarr/array.c zarr/node.c zarr/ome.c zarr/open.c zarr/read.c zarr/write.c
-  USES clsched_array PkgConfig::TIFF PkgConfig::JANSSON m)
+  USES clsched_array PkgConfig::CLSCHED_TIFF PkgConfig::CLSCHED_JANSSON m)
 
 # clsched_optional(NAME module feature [source...]) builds a feature in if pkg-config finds its library and
 # CLSCHED_WITH_NAME is not off, and defines HAVE_NAME as 1 or 0.
@@ -16,11 +12,11 @@ set(built_in "")
 function(clsched_optional name module feature)
   option(CLSCHED_WITH_${name} "Support ${feature}, if its library is found" ON)
   if(CLSCHED_WITH_${name})
-    pkg_check_modules(${name} QUIET IMPORTED_TARGET GLOBAL ${module})
+    clsched_find(${name} ${module})
   endif()
-  if(CLSCHED_WITH_${name} AND ${name}_FOUND)
+  if(CLSCHED_WITH_${name} AND CLSCHED_${name}_FOUND)
     target_sources(clsched_io PRIVATE ${ARGN})
-    target_link_libraries(clsched_io PUBLIC PkgConfig::${name})
+    target_link_libraries(clsched_io PUBLIC PkgConfig::CLSCHED_${name})
     target_compile_definitions(clsched_io PRIVATE HAVE_${name}=1)
     set(built_in "${built_in}, ${feature}" PARENT_SCOPE)
   else()

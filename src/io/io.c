@@ -133,6 +133,13 @@ struct error *io_check_output(const char *path, const struct layout *layout, con
     return choose_format(path, layout, options, &format);
 }
 
+bool io_writes_folder(const char *path)
+{
+    const struct format *format = NULL;
+    error_release(format_for_writing(path, &format));
+    return format && format->is_output;
+}
+
 struct io_demands io_output_demands(const char *path, const struct layout *layout,
                                     const struct io_options *options)
 {

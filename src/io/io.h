@@ -85,6 +85,9 @@ struct io_options {
 struct error *io_check_output(const char *path, const struct layout *layout,
                               const struct io_options *options);
 
+/* Whether an output of that name is a folder of chunks. */
+bool io_writes_folder(const char *path);
+
 /* What a writer asks of the regions that it is given. */
 struct io_demands {
     size_t chunk[MAX_RANK]; /* each starts and ends on multiples of this, or at the array's end */

@@ -9,6 +9,7 @@
 #include "base/vec.h"
 #include "io/output.h"
 
+#include <dirent.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,13 +20,15 @@
 /* A kill loses at most this much work, or the flushes take at most a tenth of the time. */
 static const double SAVE_SECONDS = 1, WORK_FOR_A_FLUSH = 10;
 
+#define HELPERS_LIST "more-"
+
 struct partial {
     char *folder, *image, *list;
     uint64_t identity;
     struct partial_plan plan;
     bool *found; /* for each tile of `plan`; NULL if there is nothing to take up */
     FILE *out;   /* from partial_begin on */
-    bool has_tiles;
+    bool has_tiles, helps;
     VEC(size_t) unsaved;
     double due;
 };
@@ -65,19 +68,58 @@ static bool read_plan(FILE *in, const struct layout *layout, struct partial *sel
     return valid && grid_is_sound(grid) && grid_tiles(grid) <= MOST_TILES;
 }
 
+static void read_tiles(struct partial *self, FILE *in)
+{
+    for (size_t tile; self->found && read_number(in, &tile) && tile < grid_tiles(&self->plan.grid);)
+        self->found[tile] = true;
+}
+
+/* Calls `visit`, which may be NULL, for each list that a helper has left. Returns whether there is any. */
+static bool each_helper(struct partial *self, void (*visit)(struct partial *self, const char *path))
+{
+    bool any = false;
+    DIR *folder = opendir(self->folder);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        if (strncmp(entry->d_name, HELPERS_LIST, strlen(HELPERS_LIST)) != 0)
+            continue;
+        any = true;
+        char *path = visit ? text_format("%s/%s", self->folder, entry->d_name) : NULL;
+        if (path)
+            visit(self, path);
+        free(path);
+    }
+    if (folder)
+        closedir(folder);
+    return any;
+}
+
+static void read_helpers_list(struct partial *self, const char *path)
+{
+    FILE *in = fopen(path, "re");
+    if (in) {
+        read_tiles(self, in);
+        fclose(in);
+    }
+}
+
+static void remove_helpers_list(struct partial *self, const char *path)
+{
+    (void)self;
+    unlink(path);
+}
+
 static void read_list(struct partial *self, const struct layout *layout)
 {
     FILE *in = access(self->image, F_OK) == 0 ? fopen(self->list, "re") : NULL;
     if (in && read_plan(in, layout, self))
         self->found = calloc(grid_tiles(&self->plan.grid), sizeof *self->found);
-    for (size_t tile; self->found && read_number(in, &tile) && tile < grid_tiles(&self->plan.grid);)
-        self->found[tile] = true;
+    read_tiles(self, in);
     if (in)
         fclose(in);
 }
 
 struct error *partial_open(const char *path, const struct layout *layout, struct io_options options,
-                           uint64_t identity, bool resumes, struct partial **partial)
+                           uint64_t identity, enum partial_use use, struct partial **partial)
 {
     struct partial *self = *partial = calloc(1, sizeof *self);
     if (!self || !(self->folder = folder_for(path)) ||
@@ -85,12 +127,16 @@ struct error *partial_open(const char *path, const struct layout *layout, struct
         !(self->list = text_format("%s/tiles", self->folder)))
         return error_no_memory();
     self->identity = identity;
-    if (resumes)
+    self->helps = use == PARTIAL_HELP;
+    if (use != PARTIAL_AFRESH)
         read_list(self, layout);
+    if (!self->found || self->helps)
+        return NULL;
+    each_helper(self, read_helpers_list);
     /* A scratch disk may have been purged, and a missing chunk would read as zeros. */
     const struct grid *grid = &self->plan.grid;
     options.lent = self->image;
-    for (size_t tile = 0; self->found && tile < grid_tiles(grid); tile++) {
+    for (size_t tile = 0; tile < grid_tiles(grid); tile++) {
         struct region region = grid_tile(grid, tile);
         self->found[tile] = self->found[tile] && io_lent_holds(path, layout, &options, &region);
     }
@@ -136,12 +182,28 @@ struct error *partial_begin(struct partial *self, const struct partial_plan *pla
         if (!(error = flush_list(self)) && rename(next, self->list) != 0)
             error = error_from_errno("cannot create %s", self->list);
     }
+    if (!error)
+        each_helper(self, remove_helpers_list);
     free(next);
     self->due = clock_now() + SAVE_SECONDS;
     return error;
 }
 
-static struct error *save(struct partial *self)
+struct error *partial_join(struct partial *self, const char **image)
+{
+    char tag[OUTPUT_TAG_SIZE];
+    struct error *error = output_new_tag(tag);
+    if (error)
+        return error;
+    free(self->list);
+    if (!(self->list = text_format("%s/" HELPERS_LIST "%s", self->folder, tag)))
+        return error_no_memory();
+    *image = self->image;
+    self->due = clock_now() + SAVE_SECONDS;
+    return (self->out = fopen(self->list, "wxe")) ? NULL : error_from_errno("cannot create %s", self->list);
+}
+
+struct error *partial_save(struct partial *self)
 {
     double start = clock_now();
     if (syncfs(fileno(self->out)) != 0)
@@ -158,7 +220,7 @@ struct error *partial_note(struct partial *self, size_t tile)
 {
     if (!VEC_PUSH(&self->unsaved, tile))
         return error_no_memory();
-    return clock_now() < self->due ? NULL : save(self);
+    return clock_now() < self->due ? NULL : partial_save(self);
 }
 
 void partial_close(struct partial *self)
@@ -167,10 +229,10 @@ void partial_close(struct partial *self)
         return;
     bool is_there = self->out && access(self->image, F_OK) == 0;
     if (is_there && self->unsaved.count)
-        error_release(save(self));
+        error_release(partial_save(self));
     if (self->out)
         fclose(self->out);
-    if (self->out && !(is_there && self->has_tiles))
+    if (self->out && !self->helps && !(is_there && (self->has_tiles || each_helper(self, NULL))))
         output_remove_folder(self->folder);
     free(self->unsaved.at);
     free(self->found);

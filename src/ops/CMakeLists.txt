@@ -1,8 +1,3 @@
-pkg_check_modules(PNG REQUIRED IMPORTED_TARGET GLOBAL libpng>=1.6.22)
-
-find_library(CLFFT_LIBRARY clFFT REQUIRED)
-find_path(VKFFT_INCLUDE vkFFT.h PATH_SUFFIXES vkFFT VkFFT REQUIRED)
-
 clsched_layer(ops
   SOURCES op.c table.c tiles.c shares.c slices.c launch.c
           csv.c fill.c info.c map.c preview.c psf.c read.c stats.c widefield.c write.c
@@ -12,8 +7,8 @@ clsched_layer(ops
           fft/butterflies.c fft/clfft.c fft/design.c fft/fused.c fft/grid.c fft/op.c fft/plan.c fft/proof.c
           fft/source.c fft/vkfft.c
           stage/args.c stage/exec.c stage/host.c stage/kernel.c stage/process.c
-  USES clsched_io clsched_device PkgConfig::PNG ${CLFFT_LIBRARY} ${CMAKE_DL_LIBS})
-target_include_directories(clsched_ops SYSTEM PRIVATE ${VKFFT_INCLUDE})
+  USES clsched_io clsched_device PkgConfig::CLSCHED_PNG ${CLSCHED_CLFFT} ${CMAKE_DL_LIBS})
+target_include_directories(clsched_ops SYSTEM PRIVATE ${CLSCHED_VKFFT})
 clsched_embed(clsched_ops CL_DECONVOLVE ${PROJECT_SOURCE_DIR}/cl/deconvolve.cl)
 clsched_embed(clsched_ops CL_FFT ${PROJECT_SOURCE_DIR}/cl/fft.cl)
 clsched_embed(clsched_ops CL_FFT_PROOF ${PROJECT_SOURCE_DIR}/cl/fft_proof.cl)

@@ -112,7 +112,7 @@ static struct error *append_lines(struct sheet *sheet, const struct op_call *cal
     if (!sheet->failure && sheet->header && strcmp(sheet->header, header) != 0)
         return error_new(
             CLSCHED_FAILED, "%s: this row is %s, which does not match the columns of the first", path,
-            call->own ? layout_text(&((struct row *)call->own)->layout).text : "from an earlier run");
+            call->own ? layout_text(&((struct row *)call->own)->layout).text : "of another shape");
     if (!sheet->failure)
         sheet->failure = output_append(&sheet->output, values, strlen(values));
     return error_retain(sheet->failure);
@@ -138,8 +138,9 @@ static struct error *append_row(struct op_call *call)
     put_values(lines, call, call->own);
     fwrite("\n", 2, 1, lines);
     bool failed = ferror(lines);
-    return fclose(lines) == 0 && !failed && call->memo ? csv_replay(call, call->memo, call->memo_size)
-                                                       : error_no_memory();
+    if (fclose(lines) != 0 || failed || !call->memo)
+        return error_no_memory();
+    return call->defers ? NULL : csv_replay(call, call->memo, call->memo_size);
 }
 
 static struct error *copy_tile(const struct tile *tile)

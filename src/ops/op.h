@@ -98,9 +98,12 @@ struct op_call {
 
     uint64_t print; /* the fingerprint of its item, or 0; see graph/survey.h */
 
+    struct dealer *dealer; /* for an output whose tiles other processes could share, or NULL */
+
     /* An op that gathers may set these in `settle`, to what its `replay` would need. The caller frees it. */
     char *memo;
     size_t memo_size;
+    bool defers; /* the memo is all that `settle` leaves: it is replayed later, perhaps by another process */
 
     void **shared; /* the op's own state across the passes of this task; starts as NULL */
     void *own;     /* the op's own state for this pass; starts as NULL */

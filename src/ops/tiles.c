@@ -117,7 +117,9 @@ static struct error *consume_in_parallel(struct consumer *self, struct work *wor
     const struct tile_sink *tasks = &self->tasks;
     clsched_buffer *part = NULL;
     struct error *error = work_buffer(work, MAX(bytes_for(tasks->part, tile), 1), &part);
-    if (!error && tile->first && tasks->start && !(error = work_buffer(work, 1, &self->token)))
+    if (!error && tile->first && delivery->is_dealt)
+        error = tasks->start(tile);
+    else if (!error && tile->first && tasks->start && !(error = work_buffer(work, 1, &self->token)))
         error = submit_job(work, tasks->name, (struct job){*tile, {tasks->start}},
                            (clsched_arg[PLACES]){[TOKEN] = CLSCHED_OUT(self->token)});
     if (!error && tasks->on_device)
@@ -184,6 +186,7 @@ struct error *op_consume(struct op_call *call, const struct tile_sink *sink)
     self->sink.spare = consumer_spare;
     self->sink.free = consumer_free;
     self->sink.on_device = sink->on_device;
+    self->sink.dealer = sink->dealer;
     const struct partial_plan *earlier = sink->partial ? partial_plan(sink->partial) : NULL;
     if (earlier) {
         self->sink.earlier = &earlier->grid;

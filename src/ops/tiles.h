@@ -15,7 +15,7 @@ struct tile {
     size_t count; /* of its elements */
     bool first, last;
     size_t index; /* in a sink's grid */
-    bool is_had;  /* from an earlier run; only `start` and `merge` are called for it */
+    bool is_had;  /* from an earlier run or another process; only `start` and `merge` are called for it */
     void *data, *scratch, *part, *carry;
 };
 
@@ -53,6 +53,7 @@ struct tile_sink {
     /* For a parallel sink that can be taken up again. Its plan is set before `start` is called. */
     const struct partial *partial;
     struct partial_plan *plan;
+    struct dealer *dealer; /* as in struct sink; `start` may then be called outside a task */
 };
 
 /* Leaves a sink for the call's first input with its work. */

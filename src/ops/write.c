@@ -57,13 +57,20 @@ static struct error *write_check(const struct op_call *call, int *param)
     return io_check_output(call->values[PATH].text, NULL, &options);
 }
 
+static bool helps(const struct op_call *call)
+{
+    return call->dealer && call->dealer->helps;
+}
+
 static struct error *create(const struct tile *tile)
 {
     struct target *target = tile->call->own;
     struct io_options options = options_of(tile->call);
     const char *path = tile->call->values[PATH].text;
     struct error *error = NULL;
-    if (target->partial && !tile->last)
+    if (helps(tile->call))
+        error = error_wrap(partial_join(target->partial, &options.lent), "%s", path);
+    else if (target->partial && !tile->last)
         error = error_wrap(partial_begin(target->partial, &target->plan, &options.lent), "%s", path);
     else if (target->demands.is_folder)
         partial_remove(path);
@@ -120,14 +127,17 @@ static struct error *write_tile(const struct tile *tile)
     return shares_run(&work, tile);
 }
 
-/* The last commits the file. */
+/* The owner's last commits the file. */
 static struct error *count_tile(const struct tile *tile)
 {
     struct target *target = tile->call->own;
     if (tile->is_had)
         io_skip(target->writer, &tile->region);
-    if (!tile->last)
-        return target->partial && !tile->is_had ? partial_note(target->partial, tile->index) : NULL;
+    if (!tile->last || helps(tile->call)) {
+        struct error *error =
+            target->partial && !tile->is_had ? partial_note(target->partial, tile->index) : NULL;
+        return error || !tile->last ? error : partial_save(target->partial);
+    }
     struct io_writer *writer = target->writer;
     target->writer = NULL;
     return io_commit(writer);
@@ -180,11 +190,16 @@ static struct error *write_submit(struct op_call *call)
     target->demands = io_output_demands(call->values[PATH].text, &target->stored, &options);
     target->workers = (size_t)call->work->budgets->workers;
     if (target->demands.is_folder && call->print) {
+        enum partial_use use = helps(call)         ? PARTIAL_HELP
+                               : call->run->resume ? PARTIAL_RESUME
+                                                   : PARTIAL_AFRESH;
         struct error *error = partial_open(call->values[PATH].text, &target->stored, options, call->print,
-                                           call->run->resume, &target->partial);
+                                           use, &target->partial);
         if (error)
             return error;
     }
+    if (helps(call) && !(target->partial && partial_plan(target->partial)))
+        return NULL;
     struct tile_sink tiles = {"write",
                               write_tile,
                               write_scratch,
@@ -193,12 +208,13 @@ static struct error *write_submit(struct op_call *call)
                               .parallel = !target->demands.is_plain || target->demands.is_folder ||
                                           target->stored.dtype != layout->dtype,
                               .partial = target->partial,
-                              .plan = &target->plan};
+                              .plan = &target->plan,
+                              .dealer = target->partial ? call->dealer : NULL};
     memcpy(tiles.unit, target->demands.chunk, sizeof tiles.unit);
     return op_consume(call, &tiles);
 }
 
-/* A writer is left only if a tile failed or never came. */
+/* A writer is left only by a helper, or if a tile failed or never came. */
 static struct error *write_settle(struct op_call *call, bool succeeded)
 {
     (void)succeeded;

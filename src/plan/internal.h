@@ -98,6 +98,7 @@ struct plan {
     int host_load;  /* admitted host tasks that run, or could at once */
     int host_early; /* admitted host tasks that wait for a device or their lane */
     int host_fetching;
+    int behind_in_lanes; /* tasks that have one before them */
     int blocked;
     struct list ending;
 

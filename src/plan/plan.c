@@ -60,6 +60,15 @@ bool plan_is_quiet(const struct plan *plan)
     return !plan->active;
 }
 
+bool plan_is_saturated(const struct plan *plan)
+{
+    int queued_up = 0;
+    for (int d = 0; d < plan->config.device_count; d++)
+        queued_up += plan->loads[d].tasks > 1;
+    return plan->ready_count > plan->queues[READY_EARLY].count || plan->behind_in_lanes ||
+           plan->host_load >= plan->config.workers || queued_up >= MAX(plan->main_devices, 1);
+}
+
 struct space_totals plan_totals(const struct plan *plan, int space)
 {
     struct space_totals totals = plan->spaces[space].totals;

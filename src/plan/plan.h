@@ -120,6 +120,9 @@ uint64_t plan_last_serial(const struct plan *plan);
 /* Whether the executor has nothing left to report. */
 bool plan_is_quiet(const struct plan *plan);
 
+/* Whether the workers or all main devices are taken, or a task waits that could otherwise run. */
+bool plan_is_saturated(const struct plan *plan);
+
 struct space_totals plan_totals(const struct plan *plan, int space);
 struct device_state plan_device_state(const struct plan *plan, int device);
 

@@ -81,12 +81,13 @@ static void join_buffer(struct plan *plan, struct task *task, struct use *use)
 }
 
 /* A task is ready once the one before it in its lane has started, so its inputs arrive meanwhile. */
-static void join_lane(struct task *task)
+static void join_lane(struct plan *plan, struct task *task)
 {
     struct task *previous = task->lane_previous = task->lane->last;
     task->lane->last = task;
     if (previous) {
         previous->lane_next = task;
+        plan->behind_in_lanes++;
         task->unready += !previous->started;
     }
 }
@@ -109,7 +110,7 @@ bool plan_submit(struct plan *plan, struct task *task, struct task *parent)
             join_buffer(plan, task, use);
     }
     if (task->lane)
-        join_lane(task);
+        join_lane(plan, task);
     one_less_to_wait_for(plan, task);
     return true;
 }
@@ -237,6 +238,7 @@ static void leave_lane(struct plan *plan, struct task *task)
         return;
     }
     task->lane_next->lane_previous = NULL;
+    plan->behind_in_lanes--;
     if (!task->started)
         one_less_to_wait_for(plan, task->lane_next);
 }

@@ -141,8 +141,11 @@ static void report(struct dispatcher *self)
             fail(self, flight, error_retain(flight->fault));
         const struct step *step = flight->step;
         self->totals[step->queue] = self->tracks[step->queue].totals;
-        if (step->task)
+        if (step->task) {
             usage_add(&s->usage, step->task->name, ON_DEVICE, flight->seconds, flight->ended_at);
+            timeline_add_busy(s->timeline, 1 + self->device, flight->ended_at - flight->seconds,
+                              flight->ended_at);
+        }
         if (flight->error)
             fault_report(s, flight->step, flight->error, flight->was_called);
         else

@@ -1,4 +1,5 @@
 /* Opening and closing a handle. */
+#include "base/clock.h"
 #include "base/host.h"
 #include "runtime/dispatcher.h"
 #include "runtime/kernel.h"
@@ -41,12 +42,15 @@ static struct error *complete_options(clsched_options *options, bool adopts)
     if (options->workers < 0 || options->workers > MOST_WORKERS || options->window < 0)
         return error_new(CLSCHED_INVALID, "workers must be from 0 to %d, and window not negative",
                          MOST_WORKERS);
+    clsched_share share = options->device_share;
+    if (share.index < 0 || share.count < 0 || share.index >= MAX(share.count, 1))
+        return error_new(CLSCHED_INVALID, "there is no device share %d of %d", share.index, share.count);
     if (!options->workers)
         options->workers = MAX(host_cores(), 2);
     if (!options->window)
         options->window = DEFAULT_WINDOW;
     if (!options->host_memory)
-        options->host_memory = host_memory() / 2;
+        options->host_memory = host_default_budget();
     if (!options->trace)
         options->trace = secure_getenv("CLSCHED_TRACE");
     if (options->trace && !*options->trace)
@@ -60,7 +64,8 @@ static struct error *complete_options(clsched_options *options, bool adopts)
     return NULL;
 }
 
-static struct error *choose_devices(clsched *s)
+/* Gives how many shares have each of the handle's devices. */
+static struct error *choose_devices(clsched *s, int sharers[MOST_DEVICES])
 {
     uint64_t chosen = 0;
     int count = devices_discover(s->facts);
@@ -68,9 +73,14 @@ static struct error *choose_devices(clsched *s)
         return error_new(CLSCHED_NO_DEVICE,
                          "the context has no device that clsched can use, such as a whole one");
     struct error *error = devices_select(s->options.devices, s->facts, count, &chosen);
-    for (int i = 0; i < count && !error; i++)
-        if (chosen >> i & 1)
+    if (!error)
+        devices_divide(s->facts, count, s->options.device_share, &chosen, sharers);
+    for (int i = 0; i < count && !error; i++) {
+        if (chosen >> i & 1) {
+            sharers[s->device_count] = sharers[i];
             s->facts[s->device_count++] = s->facts[i];
+        }
+    }
     if (!error && !(s->contexts = calloc((size_t)count, sizeof *s->contexts)))
         error = error_no_memory();
     return error;
@@ -89,18 +99,18 @@ static int join_context(clsched *s, int device)
 
 /* Devices whose memory is really the host's share a quarter of it, beside the half that the host budget has.
  */
-static size_t device_budget(const clsched *s, const struct device_facts *device)
+static size_t device_budget(const clsched *s, const struct device_facts *device, size_t sharers)
 {
     if (s->options.device_memory)
-        return MIN(s->options.device_memory, device->info.memory);
-    size_t budget = (size_t)(DEVICE_SHARE * (double)device->info.memory), sharers = 0;
+        return divide_up(MIN(s->options.device_memory, device->info.memory), sharers);
+    size_t budget = (size_t)(DEVICE_SHARE * (double)device->info.memory) / sharers, unified = 0;
     for (int d = 0; d < s->device_count; d++)
-        sharers += s->facts[d].unified;
-    size_t share = device->unified ? host_memory() / 4 / MAX(sharers, 1) : SIZE_MAX;
+        unified += s->facts[d].unified * (size_t)MAX(s->options.device_share.count, 1);
+    size_t share = device->unified ? host_memory() / 4 / MAX(unified, 1) : SIZE_MAX;
     return MIN(budget, share);
 }
 
-static void configure(clsched *s)
+static void configure(clsched *s, const int *sharers)
 {
     const clsched_options *options = &s->options;
     s->config = (struct plan_config){.workers = options->workers,
@@ -114,28 +124,31 @@ static void configure(clsched *s)
     for (int d = 0; d < s->device_count; d++) {
         const struct device_facts *device = &s->facts[d];
         bool in_host = device->in_place && !options->isolate && !options->device_memory && !s->adopted;
-        s->config.devices[d] = (struct plan_device){.context = join_context(s, d),
-                                                    .in_host = in_host,
-                                                    .reserve = !device->info.gpu && s->facts[0].info.gpu &&
-                                                               strcasecmp(options->devices, "auto") == 0,
-                                                    .budget = in_host ? 0 : device_budget(s, device),
-                                                    .largest = device->largest,
-                                                    .speed = device->speed / fastest,
-                                                    .index = device->info.index,
-                                                    .name = device->info.name};
+        s->config.devices[d] = (struct plan_device){
+            .context = join_context(s, d),
+            .in_host = in_host,
+            .reserve = !device->info.gpu && s->facts[0].info.gpu && strcasecmp(options->devices, "auto") == 0,
+            .budget = in_host ? 0 : device_budget(s, device, (size_t)sharers[d]),
+            .largest = device->largest,
+            .speed = device->speed / fastest,
+            .index = device->info.index,
+            .name = device->info.name};
     }
 }
 
 static struct error *start(clsched *s)
 {
+    int sharers[MOST_DEVICES] = {0};
     struct error *error = complete_options(&s->options, s->adopted);
     if (!error)
-        error = choose_devices(s);
+        error = choose_devices(s, sharers);
     if (!error && s->options.trace)
         error = trace_open(s->options.trace, &s->trace);
+    if (!error && s->options.profile && !(s->timeline = timeline_new(1 + s->device_count, clock_now())))
+        error = error_no_memory();
     if (error)
         return error;
-    configure(s);
+    configure(s, sharers);
     if ((error = storage_start(s)) || (error = staging_start(s)) || (error = routes_start(s)))
         return error;
     if (!(s->plan = plan_new(&s->config, &s->output)))
@@ -211,6 +224,7 @@ void clsched_close(clsched *s)
         context_destroy(&s->contexts[c]);
     jobs_free_spares(s);
     trace_free(s->trace);
+    free(s->timeline);
     usage_destroy(&s->usage);
     error_release(s->failure);
     error_release(s->reported);

@@ -33,6 +33,7 @@ double host_task_run(clsched *s, struct link *link)
         trace_span(s->trace, trace_thread_row(s->trace, "worker"), task->name, start, end, 0);
     runtime_lock(s);
     usage_add(&s->usage, task->name, task->lane ? IN_LANE : ON_WORKER, end - start - call.waited, end);
+    timeline_add_busy(s->timeline, 0, start + call.waited, end);
     plan_ended(s->plan, step, error, 0);
     return end - start;
 }

@@ -116,8 +116,8 @@ static void pump(clsched *s, enum urgency urgency)
     } while (s->output.ended.first);
     if (s->output.garbage.first)
         storage_discard(s);
-    if (s->trace)
-        trace_memory(s);
+    if (s->timeline)
+        stats_note_memory(s);
     pool_notify(&s->workers, urgency);
     pool_notify(&s->helpers, WORK_NOW);
     pool_notify(&s->releasers, WORK_NOW);

@@ -15,6 +15,7 @@
 #include "device/device.h"
 #include "plan/plan.h"
 #include "runtime/pool.h"
+#include "runtime/timeline.h"
 #include "runtime/trace.h"
 #include "runtime/usage.h"
 
@@ -111,6 +112,7 @@ struct clsched {
     int spare_count;
     _Atomic(struct job *) next_job; /* taken without the lock */
     struct pool workers, helpers, releasers;
+    struct timeline *timeline; /* if profiling: row 0 is the host, and row d + 1 is device d */
     struct usage usage;
     size_t traced_memory[SPACE_DEVICE + MAX_DEVICES];
     enum health health[MOST_DEVICES];
@@ -242,7 +244,7 @@ struct error *call_outcome(clsched_call *call, int status);
 void attachments_free(clsched *s);
 
 /* stats.c: with the lock */
-void trace_memory(clsched *s);
+void stats_note_memory(clsched *s);
 
 /* helper.c: runs an errand of the helper pool */
 double helper_run(clsched *s, struct link *link);

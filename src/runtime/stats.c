@@ -1,4 +1,5 @@
-/* What a handle reports of itself: totals, the bottleneck, and its trace. */
+/* What a handle reports of itself: totals, the bottleneck, its timeline and its trace. */
+#include "base/clock.h"
 #include "base/host.h"
 #include "runtime/dispatcher.h"
 #include "runtime/staging.h"
@@ -17,7 +18,8 @@ clsched_stats clsched_get_stats(clsched *s)
                            .staging_bytes = staging_size(s),
                            .host_tasks = s->usage.host_tasks,
                            .spilled_bytes = plan_totals(s->plan, SPACE_DISK).received,
-                           .device_changes = plan_device_changes(s->plan)};
+                           .device_changes = plan_device_changes(s->plan),
+                           .saturated = plan_is_saturated(s->plan)};
     runtime_unlock(s);
     return stats;
 }
@@ -83,14 +85,44 @@ size_t clsched_bottleneck(clsched *s, char *text, size_t size)
     return length;
 }
 
-void trace_memory(clsched *s)
+int clsched_get_stages(clsched *s, clsched_stage *stages, int capacity)
+{
+    if (!s || s->broken)
+        return 0;
+    int count = 0;
+    runtime_lock(s);
+    for (size_t i = 0; i < s->usage.stages.capacity; i++) {
+        const struct stage *stage = s->usage.stages.entries[i].value;
+        if (stage && count++ < capacity)
+            stages[count - 1] = (clsched_stage){stage->name, stage->on_workers, stage->on_devices};
+    }
+    runtime_unlock(s);
+    return count;
+}
+
+clsched_timeline clsched_get_timeline(clsched *s, int device)
+{
+    clsched_timeline timeline = {0};
+    if (!s || s->broken || !s->timeline || device < CLSCHED_HOST || device >= s->device_count)
+        return timeline;
+    runtime_lock(s);
+    timeline_read(s->timeline, 1 + device, device == CLSCHED_HOST ? s->options.workers : 1, clock_now(),
+                  &timeline);
+    runtime_unlock(s);
+    return timeline;
+}
+
+void stats_note_memory(clsched *s)
 {
     for (int space = 0; space < SPACE_DEVICE + s->device_count; space++) {
         size_t used = plan_totals(s->plan, space).used;
-        if (used != s->traced_memory[space])
-            trace_counter(s->trace, MAX(space - SPACE_DEVICE + 1, 0),
-                          space == SPACE_DISK ? "spilled" : "memory", used);
+        if (used == s->traced_memory[space])
+            continue;
+        int row = MAX(space - SPACE_DEVICE + 1, 0);
         s->traced_memory[space] = used;
+        trace_counter(s->trace, row, space == SPACE_DISK ? "spilled" : "memory", used);
+        if (row || space == SPACE_HOST)
+            timeline_set_bytes(s->timeline, row, clock_now(), used + (row ? 0 : staging_size(s)));
     }
 }
 

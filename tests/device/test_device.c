@@ -44,8 +44,27 @@ START_TEST(a_chosen_group_divides_the_range_and_fits_the_device)
     }
 }
 
+START_TEST(shares_divide_the_gpus_and_all_keep_the_cpu)
+{
+    static const struct {
+        uint64_t chosen;
+        clsched_share share;
+        uint64_t kept;
+        int sharers; /* of the first that is kept */
+    } CASES[] = {{7, {0, 0}, 7, 1}, {7, {0, 2}, 5, 1}, {7, {1, 2}, 6, 1}, {7, {2, 3}, 5, 2},
+                 {7, {1, 3}, 6, 1}, {6, {3, 4}, 6, 4}, {12, {1, 2}, 8, 1}};
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        uint64_t chosen = CASES[i].chosen;
+        int sharers[MOST_DEVICES];
+        devices_divide(MACHINE, 4, CASES[i].share, &chosen, sharers);
+        ck_assert_uint_eq(chosen, CASES[i].kept);
+        ck_assert_int_eq(sharers[__builtin_ctzll(chosen)], CASES[i].sharers);
+    }
+}
+
 void test_suite(TCase *tests)
 {
+    tcase_add_test(tests, shares_divide_the_gpus_and_all_keep_the_cpu);
     tcase_add_test(tests, selectors_pick_what_they_say);
     tcase_add_test(tests, a_chosen_group_divides_the_range_and_fits_the_device);
 }

@@ -10,18 +10,17 @@ foreach(file opencl.c system.c)
 endforeach()
 
 # The command and the C jobs, linked from the static layers so that they are wrapped whole.
-get_target_property(command_sources clsched-run SOURCES)
-list(TRANSFORM command_sources PREPEND ${PROJECT_SOURCE_DIR}/tools/clsched-run/)
-add_executable(faulty-run ${command_sources})
+add_executable(faulty-run)
+target_link_libraries(faulty-run PRIVATE clsched_command clsched_ranks_alone)
 add_executable(faulty-jobs jobs.c)
 foreach(program faulty-run faulty-jobs)
-  target_link_libraries(${program} PRIVATE fault_layer clsched_graph clsched_array_api clsched_runtime PkgConfig::JANSSON)
+  target_link_libraries(${program} PRIVATE fault_layer clsched_graph clsched_array_api clsched_runtime PkgConfig::CLSCHED_JANSSON)
 endforeach()
 
 clsched_script_test(faults-sweep ${CMAKE_CURRENT_SOURCE_DIR}/sweep.py ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 clsched_test(faults-devices SOURCES test_devices.c USES fault_layer runtime_fixture)
-clsched_test(faults-command SOURCES test_command.c ../clsched-run/command.c USES PkgConfig::JANSSON)
+clsched_test(faults-command SOURCES test_command.c ../clsched-run/command.c USES PkgConfig::CLSCHED_JANSSON)
 add_dependencies(test-faults-command faulty-run)
 clsched_test(faults-on-gpu SOURCES test_on_gpu.c ../support/gpu.c ../clsched-run/command.c
-             USES clsched OpenCL::OpenCL PkgConfig::JANSSON)
+             USES clsched OpenCL::OpenCL PkgConfig::CLSCHED_JANSSON)
 add_dependencies(test-faults-on-gpu clsched-run)

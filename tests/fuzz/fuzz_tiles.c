@@ -18,7 +18,7 @@ static char *find_list(void)
     struct partial *partial;
     const char *image;
     struct partial_plan plan = {grid_of_steps(1, &(struct region){.shape = {1}}, NULL)};
-    REQUIRE(!partial_open(PATH, &LAYOUT, (struct io_options){0}, 1, false, &partial) &&
+    REQUIRE(!partial_open(PATH, &LAYOUT, (struct io_options){0}, 1, PARTIAL_AFRESH, &partial) &&
             !partial_begin(partial, &plan, &image) && !partial_note(partial, 0));
     char *list = text_format("%.*s/tiles", (int)(strrchr(image, '/') - image), image);
     partial_close(partial);
@@ -40,7 +40,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     REQUIRE(list || (list = find_list()));
     fuzz_write(list, data, size);
     struct partial *partial;
-    REQUIRE(!partial_open(PATH, &LAYOUT, (struct io_options){0}, 1, true, &partial));
+    REQUIRE(!partial_open(PATH, &LAYOUT, (struct io_options){0}, 1, PARTIAL_RESUME, &partial));
     const struct partial_plan *plan = partial_plan(partial);
     if (plan) {
         size_t count = grid_tiles(&plan->grid);

@@ -1,8 +1,10 @@
 /* The trace, and the sentence that names the bottleneck. */
 #include "runtime/fixture.h"
+#include "runtime/timeline.h"
 #include "runtime/usage.h"
 
 #include <jansson.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const char *text_of(const json_t *event, const char *key)
@@ -105,8 +107,28 @@ START_TEST(the_sentence_names_the_bottleneck_and_what_would_help)
     usage_destroy(&usage);
 }
 
+/* A million tasks keep one of two threads busy for 1,000 s, and then nothing runs for as long. */
+START_TEST(a_timeline_keeps_its_shape_as_its_periods_are_merged)
+{
+    struct timeline *timeline = timeline_new(1, 50);
+    timeline_set_bytes(timeline, 0, 50, 7);
+    for (int i = 0; i < 1000000; i++)
+        timeline_add_busy(timeline, 0, 50 + 1e-3 * i, 50 + 1e-3 * (i + 1));
+    timeline_set_bytes(timeline, 0, 1050, 3);
+    clsched_timeline read;
+    timeline_read(timeline, 0, 2, 2050, &read);
+    ck_assert_int_gt(read.periods, CLSCHED_MOST_PERIODS / 2);
+    for (int i = 0; i < read.periods; i++) {
+        double start = i * read.period_seconds, share = (1000 - start) / read.period_seconds;
+        ck_assert_double_eq_tol(read.busy[i], MIN(MAX(share, 0), 1) / 2, 1e-6);
+        ck_assert_uint_eq(read.bytes[i], start <= 1000 ? 7 : 3);
+    }
+    free(timeline);
+}
+
 void test_suite(TCase *tests)
 {
+    tcase_add_test(tests, a_timeline_keeps_its_shape_as_its_periods_are_merged);
     tcase_add_test(tests, the_trace_has_a_row_for_each_queue_and_worker_in_causal_order);
     tcase_add_test(tests, a_trace_that_cannot_be_written_is_an_error);
     tcase_add_loop_test(tests, the_sentence_names_the_bottleneck_and_what_would_help, 0, 7);

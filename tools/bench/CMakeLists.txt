@@ -24,7 +24,11 @@ bench_program(tasks-clsched tasks_clsched.c)
 target_link_libraries(bench-codec PRIVATE clsched_io)
 target_link_libraries(bench-read PRIVATE clsched-ops)
 
-find_package(PkgConfig REQUIRED)
+if(TARGET clsched_ranks_by_mpi)
+  bench_program(desk desk.c)
+  target_link_libraries(bench-desk PRIVATE clsched_ranks_by_mpi clsched_graph)
+endif()
+
 pkg_search_module(STARPU QUIET IMPORTED_TARGET starpu-1.4 starpu-1.3)
 if(STARPU_FOUND)
   foreach(name latency tasks)

@@ -13,7 +13,7 @@
 
 enum { MOST_WORKERS = 1024, FIRST_CODE = 256 };
 
-enum flag_type { FLAG_SWITCH, FLAG_TEXT, FLAG_WORKERS, FLAG_SIZE };
+enum flag_type { FLAG_SWITCH, FLAG_TEXT, FLAG_WORKERS, FLAG_SIZE, FLAG_SHARE };
 
 static const struct flag {
     const char *name, *value_name;
@@ -29,6 +29,8 @@ static const struct flag {
     {"resume", NULL, FLAG_SWITCH, AT(resume), "skip what an earlier run has done, and do the rest"},
     {"overwrite", NULL, FLAG_SWITCH, AT(overwrite), "replace outputs that exist"},
     {"fail-fast", NULL, FLAG_SWITCH, AT(fail_fast), "stop at the first failed item"},
+    {"shard", "I/N", FLAG_SHARE, AT(shard), "do share I, counted from 0, of N"},
+    {"report", "FILE", FLAG_TEXT, AT(report), "write a page with charts, failures and pictures"},
     {"summary", "FILE", FLAG_TEXT, AT(summary), "write the totals as JSON"},
     {"trace", "FILE", FLAG_TEXT, AT(handle.trace), "write a timeline of the run, for Perfetto"},
     {"devices", "SEL", FLAG_TEXT, AT(handle.devices), "auto, gpu, cpu, all, or indices such as 0,2"},
@@ -81,6 +83,22 @@ static struct error *read_budget(const char *text, size_t *bytes)
     return error || *bytes ? error : error_new(CLSCHED_INVALID, "a budget must be more than 0");
 }
 
+static struct error *read_share(const char *text, clsched_share *share)
+{
+    enum { MOST_SHARDS = 1000000 };
+    char *slash, *end = NULL;
+    long index = strtol(text, &slash, 10), count = *slash == '/' ? strtol(slash + 1, &end, 10) : 0;
+    if (slash == text || count < 1 || count > MOST_SHARDS || *end || index < 0)
+        return error_new(CLSCHED_INVALID, "'%s' is not I/N, such as 0/4, with N from 1 to %d", text,
+                         MOST_SHARDS);
+    if (index >= count)
+        return error_new(CLSCHED_INVALID,
+                         "shards are counted from 0, so those of %ld are 0 to %ld (in Slurm, --array=0-%ld)",
+                         count, count - 1, count - 1);
+    *share = (clsched_share){(int)index, (int)count};
+    return NULL;
+}
+
 static struct error *take_flag(struct arguments *arguments, const struct flag *flag, const char *text)
 {
     void *field = (char *)arguments + flag->offset;
@@ -95,8 +113,10 @@ static struct error *take_flag(struct arguments *arguments, const struct flag *f
         *(const char **)field = text;
         return NULL;
     }
-    return error_wrap(flag->type == FLAG_SIZE ? read_budget(text, field) : read_workers(text, field), "--%s",
-                      flag->name);
+    return error_wrap(flag->type == FLAG_SIZE    ? read_budget(text, field)
+                      : flag->type == FLAG_SHARE ? read_share(text, field)
+                                                 : read_workers(text, field),
+                      "--%s", flag->name);
 }
 
 static struct error *unknown_flag(const char *given)
@@ -142,7 +162,7 @@ struct error *arguments_parse(struct arguments *arguments, int argc, char **argv
         if (error)
             return error;
     }
-    arguments->handle.profile = arguments->summary;
+    arguments->handle.profile = arguments->summary || arguments->report;
     if (optind < argc && strchr(argv[optind], '=') && access(argv[optind], F_OK) != 0)
         return error_new(CLSCHED_INVALID,
                          "name a graph file or a recipe before '%s'; --help lists the recipes", argv[optind]);
@@ -156,6 +176,12 @@ struct error *arguments_parse(struct arguments *arguments, int argc, char **argv
                              "expected NAME=VALUE, not '%s'; put quotes around a glob or a value with spaces",
                              argv[optind]);
     return NULL;
+}
+
+bool arguments_ask_for_a_run(const struct arguments *arguments)
+{
+    return !(arguments->check || arguments->dry_run || arguments->dot || arguments->show ||
+             arguments->list_devices || arguments->list_ops || arguments->help || arguments->version);
 }
 
 /* Not every shell expands ~ after an equals sign, and none does inside quotes. */
@@ -197,6 +223,8 @@ struct error *arguments_apply(const struct arguments *arguments, clsched_graph *
     }
     if (arguments->summary)
         clsched_graph_reserve(graph, arguments->summary);
+    if (arguments->report)
+        clsched_graph_reserve(graph, arguments->report);
     if (arguments->handle.trace)
         clsched_graph_reserve(graph, arguments->handle.trace);
     return error;

@@ -13,11 +13,14 @@ struct arguments {
     char **settings;   /* each NAME=VALUE */
     int setting_count;
     clsched_options handle;
-    const char *summary; /* or NULL */
+    clsched_share shard;
+    const char *summary, *report; /* or NULL */
     bool check, dry_run, dot, show, resume, overwrite, fail_fast, list_devices, list_ops, help, version;
 };
 
 struct error *arguments_parse(struct arguments *arguments, int argc, char **argv);
+
+bool arguments_ask_for_a_run(const struct arguments *arguments);
 
 /* Hands the settings to the graph. It reports the wrong ones itself. */
 struct error *arguments_apply(const struct arguments *arguments, clsched_graph *graph);

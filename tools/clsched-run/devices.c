@@ -38,15 +38,33 @@ struct error *devices_list(void)
     return NULL;
 }
 
-void devices_print_used(FILE *out, clsched *s)
+/* 0 if an earlier device stands for this one. */
+static uint64_t tasks_to_show(const struct accounts *accounts, const struct device_account *device)
 {
-    int used = 0, count = clsched_get_stats(s).devices;
-    for (int i = 0; i < count; i++) {
-        clsched_device_stats device = clsched_get_device_stats(s, i);
-        if (device.tasks)
-            fprintf(out, "%s%s (%s, %" PRIu64 " task%s)", used++ ? ", " : "", device.info.name,
-                    device_type(&device.info), device.tasks, device.tasks == 1 ? "" : "s");
+    uint64_t tasks = 0;
+    VEC_EACH (other, &accounts->devices) {
+        if (other != device &&
+            (accounts->ranks.count == 1 || strcmp(other->stats.info.name, device->stats.info.name) != 0))
+            continue;
+        if (other < device)
+            return 0;
+        tasks += other->stats.tasks;
+    }
+    return tasks;
+}
+
+void devices_print_used(FILE *out, const struct accounts *accounts)
+{
+    int used = 0;
+    VEC_EACH (device, &accounts->devices) {
+        const clsched_device_info *info = &device->stats.info;
+        uint64_t tasks = tasks_to_show(accounts, device);
+        if (tasks)
+            fprintf(out, "%s%s (%s, %" PRIu64 " task%s)", used++ ? ", " : "", info->name, device_type(info),
+                    tasks, tasks == 1 ? "" : "s");
     }
     if (!used)
         fputs("the host alone", out);
+    if (accounts->ranks.count > 1)
+        fprintf(out, ", by %zu ranks", accounts->ranks.count);
 }

@@ -2,7 +2,7 @@
 #ifndef RUN_DEVICES_H
 #define RUN_DEVICES_H
 
-#include "base/error.h"
+#include "accounts.h"
 
 #include <stdio.h>
 
@@ -12,8 +12,8 @@ struct error *devices_list(void);
 /* Why the handle could not start, or NULL. */
 struct error *devices_check(clsched *s);
 
-/* Names the devices that ran a task. */
-void devices_print_used(FILE *out, clsched *s);
+/* Names the devices that ran a task. Over several ranks, those of one name count together. */
+void devices_print_used(FILE *out, const struct accounts *accounts);
 
 static inline const char *device_type(const clsched_device_info *device)
 {

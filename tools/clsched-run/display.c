@@ -1,6 +1,7 @@
 #include "display.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "base/util.h"
 #include "devices.h"
 #include "escape.h"
@@ -9,19 +10,30 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { BAR_WIDTH = 24, PLAIN_LINE_SECONDS = 10 };
 
-struct short_text {
-    char text[128];
-};
-
-void display_init(struct display *display)
+/* mpirun gives its ranks a pipe, and passes on at once what comes through it. */
+static bool launcher_has_terminal(void)
 {
+    char *link = text_format("/proc/%d/fd/%d", (int)getppid(), STDERR_FILENO), target[16] = "";
+    bool has = link && readlink(link, target, sizeof target - 1) > 0 &&
+               strncmp(target, "/dev/pts/", strlen("/dev/pts/")) == 0;
+    free(link);
+    return has;
+}
+
+void display_init(struct display *display, double start, clsched_share rank)
+{
+    struct stat status;
+    bool is_piped = fstat(STDERR_FILENO, &status) == 0 && S_ISFIFO(status.st_mode);
+    bool terminal = isatty(STDERR_FILENO) || (rank.count > 1 && is_piped && launcher_has_terminal());
     const char *kind = getenv("TERM");
-    *display = (struct display){.terminal = isatty(STDERR_FILENO) && !(kind && strcmp(kind, "dumb") == 0),
-                                .start = clock_now()};
+    *display = (struct display){.terminal = terminal && !(kind && strcmp(kind, "dumb") == 0),
+                                .is_silent = rank.index > 0,
+                                .start = start};
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
 }
 
@@ -85,8 +97,18 @@ static void display_failure(struct display *display, const clsched_message *mess
     free(failure.text);
 }
 
+static void note_error(struct display *display, const char *text)
+{
+    if (!*display->first_error)
+        snprintf(display->first_error, sizeof display->first_error, "%s", text);
+}
+
 void display_message(struct display *display, const clsched_message *message)
 {
+    if (message->kind == CLSCHED_MESSAGE_REFUSAL || message->kind == CLSCHED_MESSAGE_FAILURE)
+        note_error(display, message->text);
+    if (display->is_silent)
+        return;
     if (message->kind == CLSCHED_MESSAGE_PLAN || message->kind == CLSCHED_MESSAGE_RESULT) {
         clear_bar(display);
         print_escaped(stdout, message->text, false);
@@ -111,28 +133,17 @@ void display_error(struct display *display, struct error *error)
     if (!error)
         return;
     clear_bar(display);
-    print_line(NULL, error->message, false);
+    note_error(display, error->message);
+    if (!display->is_silent)
+        print_line(NULL, error->message, false);
     error_release(error);
-}
-
-static struct short_text duration_text(double seconds)
-{
-    struct short_text result;
-    long whole = (long)MIN(seconds, 1e9);
-    if (whole < 60)
-        snprintf(result.text, sizeof result.text, "%.*f s", seconds < 1 ? 2 : 1, seconds);
-    else if (whole < 3600)
-        snprintf(result.text, sizeof result.text, "%ld min %02ld s", whole / 60, whole % 60);
-    else
-        snprintf(result.text, sizeof result.text, "%ld h %02ld min", whole / 3600, whole / 60 % 60);
-    return result;
 }
 
 /* Of the items that are this run's to do. */
 static double share_done(const clsched_graph_totals *totals)
 {
-    return ((double)(totals->done + totals->failed) + totals->partial) /
-           (double)MAX(totals->items - totals->resumed, 1);
+    double ended = (double)(totals->done + totals->failed) + totals->partial;
+    return MIN(ended / (double)MAX(totals->items - totals->resumed, 1), 1);
 }
 
 static void print_progress(FILE *out, const clsched_graph_totals *totals, double elapsed)
@@ -177,6 +188,8 @@ static void draw_bar(struct display *display, const clsched_graph_totals *totals
 void display_progress(struct display *display, const clsched_graph_totals *totals)
 {
     double now = clock_now();
+    if (display->is_silent)
+        return;
     if (display->run_start == 0)
         display->run_start = display->last_line = now;
     double elapsed = now - display->run_start;
@@ -190,9 +203,9 @@ void display_progress(struct display *display, const clsched_graph_totals *total
     }
 }
 
-void display_outcome(struct display *display, const clsched_graph_totals *totals, clsched *s,
-                     const struct arguments *again)
+void display_outcome(struct display *display, const struct outcome *outcome, bool can_resume)
 {
+    const clsched_graph_totals *totals = &outcome->totals;
     clear_bar(display);
     if (totals->failed && totals->items > 1) {
         fputs("Failed:\n", stderr);
@@ -202,13 +215,13 @@ void display_outcome(struct display *display, const clsched_graph_totals *totals
                 print_failure(failure, false);
             }
     }
-    if (again) {
+    if (can_resume) {
         fputs("To do the rest: ", stderr);
-        arguments_print_resume(stderr, again);
+        arguments_print_resume(stderr, outcome->arguments);
     }
     /* Advice on speed would only hide why nothing was done. */
-    if (totals->done && *display->bottleneck)
-        print_line(NULL, display->bottleneck, false);
+    if (totals->done && *outcome->accounts.bottleneck)
+        print_line(NULL, outcome->accounts.bottleneck, false);
     fprintf(stderr, "%" PRIu64 " item%s done", totals->done, totals->done == 1 ? "" : "s");
     if (totals->failed)
         fprintf(stderr, ", %" PRIu64 " failed", totals->failed);
@@ -216,7 +229,7 @@ void display_outcome(struct display *display, const clsched_graph_totals *totals
         fprintf(stderr, ", %" PRIu64 " done before", totals->resumed);
     if (totals->skipped > totals->resumed)
         fprintf(stderr, ", %" PRIu64 " skipped", totals->skipped - totals->resumed);
-    fprintf(stderr, " in %s on ", duration_text(clock_now() - display->start).text);
-    devices_print_used(stderr, s);
+    fprintf(stderr, " in %s on ", duration_text(outcome->seconds).text);
+    devices_print_used(stderr, &outcome->accounts);
     fputc('\n', stderr);
 }

@@ -3,6 +3,7 @@
 #include "base/util.h"
 
 #include <locale.h>
+#include <stdlib.h>
 #include <string.h>
 #include <wchar.h>
 #include <wctype.h>
@@ -41,4 +42,24 @@ void print_for_shell(FILE *out, const char *text)
         print_escaped(out, part, false);
     }
     fputs(needs_quotes ? "'" : "", out);
+}
+
+char *escaped(const char *text, bool keep_newlines)
+{
+    char *result = NULL;
+    size_t size;
+    FILE *out = open_memstream(&result, &size);
+    if (out) {
+        print_escaped(out, text, keep_newlines);
+        fclose(out);
+    }
+    return result;
+}
+
+void print_for_html(FILE *out, const char *text)
+{
+    char *plain = escaped(text, true);
+    for (const char *next = plain; next && *next; next++)
+        fprintf(out, strchr("&<>\"'", *next) ? "&#%d;" : "%c", *next);
+    free(plain);
 }

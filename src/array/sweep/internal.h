@@ -59,6 +59,7 @@ struct sweep {
     VEC(size_t) edges;          /* indices of sources */
     VEC(size_t) roots;          /* one for each sink */
 
+    struct dealer *dealer; /* if the steps are dealt */
     enum round round;
     VEC(struct part) parts; /* of one step, each after its inputs */
     VEC(size_t) links;      /* indices of parts; the first are one for each sink */
@@ -79,6 +80,14 @@ static inline bool sink_has(const struct sink *sink, const struct grid *steps, s
 {
     return sink->has && sink->has(sink, steps, step);
 }
+
+/* sweep.c. A step that is not made is still delivered, without a buffer. */
+struct error *step_submit(struct sweep *sweep, size_t step, bool is_made);
+
+/* dealt.c */
+struct dealer *dealt_by(const struct sweep *sweep); /* NULL if the steps are not to be dealt */
+struct error *dealt_sweep(struct sweep *sweep);
+struct error *dealt_await_helpers(struct sweep *sweep);
 
 /* sources.c */
 struct error *sources_find(struct sweep *sweep);

@@ -161,22 +161,27 @@ static bool is_wanted(const struct sweep *sweep, size_t step)
     return false;
 }
 
-static struct error *submit_step(struct sweep *sweep, size_t step)
+struct error *step_submit(struct sweep *sweep, size_t step, bool is_made)
 {
     const struct budgets *budgets = sweep->work->budgets;
-    struct delivery delivery = {&sweep->steps, step, step + 1 == grid_tiles(&sweep->steps),
-                                grid_tile(&sweep->steps, step), .pooled = is_pooled(sweep)};
+    struct delivery delivery = {&sweep->steps,
+                                step,
+                                step + 1 == grid_tiles(&sweep->steps),
+                                grid_tile(&sweep->steps, step),
+                                sweep->dealer,
+                                .pooled = is_pooled(sweep)};
     delivery.devices = delivery.pooled ? budgets->selectors[budgets_home(budgets, step)] : NULL;
     delivery.is_costly = sweep->leader && sweep->leader->costly;
     sweep->parts.count = 0;
     sweep->work->share = (double)(step + 1) / (double)grid_tiles(&sweep->steps);
-    bool is_made = is_wanted(sweep, step);
     struct error *error = !is_made                              ? keep_pace(sweep)
                           : parts_plan(sweep, &delivery.region) ? NULL
                                                                 : error_no_memory();
     for (size_t i = 0; i < sweep->parts.count && !error; i++)
         if (!(error = keep_pace(sweep)))
             error = submit_part(sweep, &sweep->parts.at[i], delivery.devices);
+    if (!error && delivery.last && sweep->dealer)
+        error = dealt_await_helpers(sweep);
     size_t i = 0;
     LIST_EACH (sink, &sweep->sinks, struct sink, link) {
         if (error)
@@ -214,8 +219,12 @@ static struct error *run(struct sweep *sweep)
         return error;
     sweep->work->client = first_sink(sweep)->client;
     if ((error = steps_choose(sweep)) ||
-        (error = check_tile_count(&first_sink(sweep)->input->layout, grid_tiles(&sweep->steps))) ||
-        (error = list_steps(sweep)) || (error = steps_avoid_repeats(sweep, &changed)))
+        (error = check_tile_count(&first_sink(sweep)->input->layout, grid_tiles(&sweep->steps))))
+        return error;
+    const struct dealer *wished = first_sink(sweep)->dealer;
+    if ((sweep->dealer = dealt_by(sweep)) || (wished && wished->helps))
+        return sweep->dealer ? dealt_sweep(sweep) : NULL;
+    if ((error = list_steps(sweep)) || (error = steps_avoid_repeats(sweep, &changed)))
         return error;
     if (changed) {
         sources_forget(sweep);
@@ -226,7 +235,7 @@ static struct error *run(struct sweep *sweep)
             source->array->client->account->sweeps++;
     sweep->round = ROUND_SUBMIT;
     for (size_t step = 0, count = grid_tiles(&sweep->steps); step < count && !error; step++)
-        error = submit_step(sweep, step);
+        error = step_submit(sweep, step, is_wanted(sweep, step));
     return error;
 }
 

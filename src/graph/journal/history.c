@@ -4,8 +4,10 @@
 #include "base/text.h"
 #include "base/util.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 static bool mark(struct table *marks, uint64_t key)
@@ -52,12 +54,26 @@ static struct error *take_file(const char *path, void *user)
     return records_load(path, take, user);
 }
 
-struct error *history_load(struct history *history, const struct place *place)
+struct error *history_load_locked(struct history *history, const struct place *place)
 {
     char *path = text_format("%s/journal", place->folder);
     struct error *error = path ? take_file(path, history) : error_no_memory();
     if (!error)
         error = place_each_run(place, take_file, history);
+    free(path);
+    return error;
+}
+
+/* Another run may be moving records from a run's file to the journal. */
+struct error *history_load(struct history *history, const struct place *place)
+{
+    char *path = text_format("%s/lock", place->folder);
+    int lock = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (lock >= 0)
+        flock(lock, LOCK_SH);
+    struct error *error = path ? history_load_locked(history, place) : error_no_memory();
+    if (lock >= 0)
+        close(lock);
     free(path);
     return error;
 }

@@ -18,6 +18,7 @@ struct history {
 
 /* Reads the journal, with what runs have not yet added to it. It changes no file. */
 struct error *history_load(struct history *history, const struct place *place);
+struct error *history_load_locked(struct history *history, const struct place *place); /* with the lock */
 void history_free(struct history *history);
 
 /* NULL unless the item was done. */

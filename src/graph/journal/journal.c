@@ -162,11 +162,7 @@ struct error *journal_add_item(struct journal *self, uint64_t item, const char *
         return NULL;
     char *text = record_text(&(struct record){RECORD_ITEM, item, .text = rows, .size = size}, &size);
     pthread_mutex_lock(&self->lock);
-    bool added = text && VEC_RESERVE(&self->next.records, size);
-    if (added) {
-        memcpy(self->next.records.at + self->next.records.count, text, size);
-        self->next.records.count += size;
-    }
+    bool added = text && bytes_append(&self->next.records, text, size);
     pthread_mutex_unlock(&self->lock);
     free(text);
     return added ? NULL : error_no_memory();
@@ -216,6 +212,14 @@ struct error *journal_save(struct journal *self)
     take_batch(self, true);
     error_keep_first(&error, save(self));
     return error;
+}
+
+struct error *journal_catch_up(struct journal *self)
+{
+    struct error *error = journal_save(self);
+    if (!error)
+        error = tenure_hold(&self->tenure);
+    return error ? error : history_load_locked(&self->history, &self->place);
 }
 
 struct error *journal_close(struct journal *self)

@@ -13,7 +13,7 @@
 struct batch {
     VEC(char *) outputs;
     bool is_large; /* too many to list, so their file systems are flushed whole */
-    VEC(char) records;
+    byte_list records;
 };
 
 /* A zeroed one keeps no records. */
@@ -42,6 +42,9 @@ struct error *journal_tick(struct journal *self, clsched *s);
 
 /* Waits until everything so far is saved. */
 struct error *journal_save(struct journal *self);
+
+/* Saves, and adds to the history what other runs have recorded. None starts or ends until journal_close. */
+struct error *journal_catch_up(struct journal *self);
 
 struct error *journal_close(struct journal *self);
 void journal_free(struct journal *self);

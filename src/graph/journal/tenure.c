@@ -12,12 +12,23 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-struct error *intentions_add(struct intentions *self, const struct place *place, const char *path)
+struct error *intentions_add_folder(struct intentions *self, const char *path)
 {
     size_t length = output_folder_length(path);
-    bool added = VEC_PUSH(&self->names, place_name(place, path)) &&
-                 table_put(&self->folders, length ? path : "./", length ? length : 2, self);
-    return added ? NULL : error_no_memory();
+    return table_put(&self->folders, length ? path : "./", length ? length : 2, self) ? NULL
+                                                                                      : error_no_memory();
+}
+
+struct error *intentions_add(struct intentions *self, const struct place *place, const char *path)
+{
+    return VEC_PUSH(&self->names, place_name(place, path)) ? intentions_add_folder(self, path)
+                                                           : error_no_memory();
+}
+
+void intentions_keep_only_folders(struct intentions *self)
+{
+    self->names.count = self->records.count = 0;
+    text_list_clear(&self->changed);
 }
 
 void intentions_free(struct intentions *self)
@@ -27,11 +38,6 @@ void intentions_free(struct intentions *self)
     text_list_clear(&self->changed);
     table_clear(&self->folders, NULL);
     *self = (struct intentions){0};
-}
-
-static int compare_names(const void *a, const void *b)
-{
-    return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
 }
 
 /* A run that leaves nothing removes the folder with the lock in it, so one that has waited for that lock
@@ -112,7 +118,7 @@ static struct error *compare_claim(const struct record *record, void *user)
     const struct intentions *ours = self->intentions;
     self->overlaps |=
         record->kind == RECORD_CLAIM && ours->names.count &&
-        bsearch(&record->name, ours->names.at, ours->names.count, sizeof record->name, compare_names);
+        bsearch(&record->name, ours->names.at, ours->names.count, sizeof record->name, compare_u64);
     return NULL;
 }
 
@@ -172,14 +178,14 @@ static struct error *declare(struct tenure *self, const struct intentions *inten
 struct error *tenure_begin(struct tenure *self, const struct place *place, struct intentions *intentions,
                            bool tidies)
 {
-    *self = (struct tenure){place, .fd = -1, .found = output_existing_length(place->beside)};
+    *self = (struct tenure){place, .fd = -1, .lock = -1, .found = output_existing_length(place->beside)};
     if (intentions->names.count)
-        qsort(intentions->names.at, intentions->names.count, sizeof *intentions->names.at, compare_names);
+        qsort(intentions->names.at, intentions->names.count, sizeof *intentions->names.at, compare_u64);
     int lock = -1;
     struct error *error = output_new_tag(self->tag);
     if (!error && !(self->path = text_format("%s/" RUN_PREFIX "%s", place->folder, self->tag)))
         error = error_no_memory();
-    if (!error && !(error = lock_place(place, &lock)))
+    if (!error && !(error = lock_place(place, &lock)) && (intentions->names.count || tidies))
         error = place_each_run(place, meet, &(struct meeting){place, intentions});
     if (!error && tidies)
         error = history_compact(place);
@@ -220,10 +226,15 @@ static void remove_if_unused(const struct tenure *self)
     free(lock);
 }
 
+struct error *tenure_hold(struct tenure *self)
+{
+    return self->lock < 0 ? lock_place(self->place, &self->lock) : NULL;
+}
+
 struct error *tenure_end(struct tenure *self)
 {
-    int lock = -1;
-    struct error *error = self->fd < 0 ? NULL : lock_place(self->place, &lock);
+    struct error *error = self->fd < 0 ? NULL : tenure_hold(self);
+    int lock = self->lock;
     if (lock >= 0 && !(error = merge(self->place, self->path, false))) {
         /* NFS would keep a file that is open, under another name. */
         close(self->fd);
@@ -235,6 +246,6 @@ struct error *tenure_end(struct tenure *self)
     if (self->fd >= 0)
         close(self->fd);
     free(self->path);
-    *self = (struct tenure){.fd = -1};
+    *self = (struct tenure){.fd = -1, .lock = -1};
     return error;
 }

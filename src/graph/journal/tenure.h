@@ -17,6 +17,8 @@ struct intentions {
 };
 
 struct error *intentions_add(struct intentions *self, const struct place *place, const char *path);
+struct error *intentions_add_folder(struct intentions *self, const char *path); /* without a claim on it */
+void intentions_keep_only_folders(struct intentions *self);
 void intentions_free(struct intentions *self);
 
 struct tenure {
@@ -24,6 +26,7 @@ struct tenure {
     char tag[OUTPUT_TAG_SIZE];
     char *path;
     int fd;       /* open for appending, or -1 */
+    int lock;     /* on the place, from tenure_hold on; else -1 */
     size_t found; /* the length of the part of `beside` that was there at the start */
 };
 
@@ -34,6 +37,9 @@ struct error *tenure_begin(struct tenure *self, const struct place *place, struc
 
 /* Appends with one call, so any thread may. */
 struct error *tenure_append(const struct tenure *self, const char *text, size_t size);
+
+/* Keeps all other runs from starting or ending until this one has. */
+struct error *tenure_hold(struct tenure *self);
 
 /* Moves the run's records to the journal, and leaves no new folder if there are none. */
 struct error *tenure_end(struct tenure *self);

@@ -1,0 +1,133 @@
+#include "graph/graph.h"
+
+#include "array/identity.h"
+
+#include <string.h>
+
+static bool is_share(clsched_share share)
+{
+    return share.index >= 0 && share.count >= 0 && share.index < MAX(share.count, 1);
+}
+
+struct error *duties_check_options(const clsched_graph_options *options)
+{
+    if (!is_share(options->shard) || !is_share(options->rank))
+        return INVALID("a shard or a rank is counted from 0, so its index must be less than its count");
+    return options->rank.index && !options->ask ? INVALID("a rank other than 0 needs `ask`") : NULL;
+}
+
+bool duties_are_divided(const clsched_graph *graph)
+{
+    return graph->options.shard.count > 1 || graph->options.rank.count > 1;
+}
+
+bool duties_lead(const clsched_graph *graph)
+{
+    return !graph->options.shard.index && !graph->options.rank.index;
+}
+
+/* Neighbours tend to be alike in size, so shards take items in turn. */
+bool duties_own(const clsched_graph *graph, const struct step *loop, uint64_t index)
+{
+    clsched_share shard = graph->options.shard;
+    bool is_dealt = loop && graph->rolls[loop - graph->program.steps].is_dealt;
+    return (is_dealt ? index % (uint64_t)MAX(shard.count, 1) : 0) == (uint64_t)shard.index;
+}
+
+/* NULL unless the task calls a user's function in this process. */
+static const char *library_of(const struct task *task)
+{
+    for (int i = 0; i < task->param_count && !task->op->on_device; i++)
+        if (task->op->params[i].type == PARAM_CODE_PATH)
+            return task->values[i].text ? task->values[i].text : "";
+    return NULL;
+}
+
+static void mark_all(struct block *block, bool is_left_out)
+{
+    BLOCK_EACH (step, block) {
+        step->is_left_out = is_left_out;
+        mark_all(&step->loop.body, is_left_out);
+    }
+}
+
+static bool calls_library(const struct block *block, const char *library)
+{
+    BLOCK_EACH (step, block) {
+        const char *own = step->is_left_out ? NULL : library_of(&step->task);
+        if ((own && strcmp(own, library) == 0) || calls_library(&step->loop.body, library))
+            return true;
+    }
+    return false;
+}
+
+/* A function may set up state for the others of its library. */
+static bool serves_others(const struct block *program, const struct task *task)
+{
+    for (size_t i = 0; i < task->inputs.count; i++)
+        if (!task->inputs.at[i]->is_left_out && task_changes(task, i))
+            return true;
+    return library_of(task) && calls_library(program, library_of(task));
+}
+
+/* Returns whether it took in a step. */
+static bool take_in_needed(const struct block *program, struct block *block)
+{
+    bool changed = false;
+    for (size_t i = block->count; i-- > 0;) {
+        struct step *step = &block->steps[i];
+        bool is_needed = step->is_loop ? take_in_needed(program, &step->loop.body)
+                                       : step->is_left_out && serves_others(program, &step->task);
+        changed |= is_needed;
+        step->is_left_out &= !is_needed;
+        for (size_t input = 0; input < step->task.inputs.count && !step->is_left_out; input++) {
+            changed |= step->task.inputs.at[input]->is_left_out;
+            step->task.inputs.at[input]->is_left_out = false;
+        }
+    }
+    return changed;
+}
+
+static void mark_repeatable(struct block *block)
+{
+    BLOCK_EACH (step, block) {
+        const struct task *task = &step->task;
+        step->is_repeatable = !step->is_loop && !task->op->launch && !library_of(task) && !task->changed_bit;
+        VEC_EACH (input, &task->inputs)
+            step->is_repeatable &= (*input)->block != block || (*input)->is_repeatable;
+        mark_repeatable(&step->loop.body);
+    }
+}
+
+void duties_assign(clsched_graph *graph)
+{
+    struct block *program = &graph->program;
+    mark_repeatable(program);
+    if (duties_lead(graph) || !program->loop_count)
+        return;
+    BLOCK_EACH (step, program) {
+        step->is_left_out = !graph->rolls[step - program->steps].is_dealt;
+        mark_all(&step->loop.body, step->is_left_out);
+    }
+    while (take_in_needed(program, program)) {
+    }
+}
+
+uint64_t duties_job(const clsched_graph *graph)
+{
+    const clsched_graph_options *options = &graph->options;
+    int flags[] = {options->shard.index, options->shard.count, options->rank.count, options->resume,
+                   options->overwrite};
+    uint64_t job =
+        identity_with_text(identity_with_bytes(graph->names_print, flags, sizeof flags), CLSCHED_VERSION);
+    VEC_EACH (param, &graph->params)
+        VEC_EACH (text, &param->texts)
+            job = identity_with_text(job, *text);
+    return identity_with_text(job, graph->source.text);
+}
+
+uint64_t duties_shard_print(const clsched_graph *graph, int shard)
+{
+    return identity_with_bytes(graph->items_print, &(clsched_share){shard, graph->options.shard.count},
+                               sizeof(clsched_share));
+}
