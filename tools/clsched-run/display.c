@@ -55,12 +55,11 @@ static void clear_bar(struct display *display)
 
 static void print_line(const char *item, const char *text, bool keep_newlines)
 {
-    /* A message about the item's own file names it already. */
-    if (item && (strncmp(text, item, strlen(item)) != 0 || text[strlen(item)] != ':')) {
+    if (item) {
         print_escaped(stderr, item, false);
         fputs(": ", stderr);
     }
-    print_escaped(stderr, text, keep_newlines);
+    print_escaped(stderr, failure_cause(item, text), keep_newlines);
     fputc('\n', stderr);
 }
 

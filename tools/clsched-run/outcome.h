@@ -5,10 +5,21 @@
 #include "accounts.h"
 #include "arguments.h"
 
+#include <string.h>
+
 struct failure {
     char *item; /* NULL outside loops */
     char *text;
 };
+
+/* A message about the item's own file starts with its name, which this leaves out. `item` may be NULL. */
+static inline const char *failure_cause(const char *item, const char *text)
+{
+    size_t length = item ? strlen(item) : 0;
+    return item && strncmp(text, item, length) == 0 && strncmp(text + length, ": ", 2) == 0
+               ? text + length + 2
+               : text;
+}
 
 typedef VEC(struct failure) failure_list;
 

@@ -15,7 +15,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { TAG_QUESTION, TAG_PULSE };
+enum { TAG_QUESTION, TAG_PULSE, TAGS };
 
 static const double PULSE_SECONDS = 1, SILENCE_SECONDS = 60, TIDY_STOP_SECONDS = 3;
 
@@ -100,47 +100,61 @@ static void *pulse(void *unused)
     return unused;
 }
 
-static void answer_one(const MPI_Status *status)
+/* Rank 0's side of another rank, which has at most one question of each tag under way. */
+struct line {
+    double silence;
+    clsched_answer answers[TAGS];
+    MPI_Request sent[TAGS];
+};
+
+static void answer_one(struct line *line, const MPI_Status *status)
 {
-    int size;
-    MPI_Request transfer;
-    clsched_answer answer = {0};
+    int size, rank = status->MPI_SOURCE, tag = status->MPI_TAG;
+    MPI_Request received;
     CALL(MPI_Get_count(status, MPI_BYTE, &size));
     void *request = allocate((size_t)size);
-    CALL(MPI_Irecv(request, size, MPI_BYTE, status->MPI_SOURCE, status->MPI_TAG, MPI_COMM_WORLD, &transfer));
-    bool is_alive = await_for(&transfer, SILENCE_SECONDS);
+    CALL(MPI_Irecv(request, size, MPI_BYTE, rank, tag, MPI_COMM_WORLD, &received));
+    if (!await_for(&received, SILENCE_SECONDS))
+        give_up("has not been heard for a minute", rank);
+    await(&line->sent[tag]);
     pthread_mutex_lock(&self.serving);
-    if (is_alive && status->MPI_TAG == TAG_QUESTION)
-        clsched_graph_answer(self.graph, request, (size_t)size, &answer);
+    if (tag == TAG_QUESTION)
+        clsched_graph_answer(self.graph, request, (size_t)size, &line->answers[tag]);
     pthread_mutex_unlock(&self.serving);
-    CALL(MPI_Isend(&answer, sizeof answer, MPI_BYTE, status->MPI_SOURCE, status->MPI_TAG, MPI_COMM_WORLD,
-                   &transfer));
-    if (!is_alive || !await_for(&transfer, SILENCE_SECONDS))
-        give_up("has not been heard for a minute", status->MPI_SOURCE);
+    CALL(MPI_Isend(&line->answers[tag], sizeof(clsched_answer), MPI_BYTE, rank, tag, MPI_COMM_WORLD,
+                   &line->sent[tag]));
+    line->silence = 0;
     free(request);
 }
 
 static void *answer_all(void *unused)
 {
-    double *silences = allocate((size_t)self.share.count * sizeof *silences);
+    int count = self.share.count;
+    struct line *lines = allocate((size_t)count * sizeof *lines);
+    for (int i = 0; i < count * TAGS; i++)
+        lines[i / TAGS].sent[i % TAGS] = MPI_REQUEST_NULL;
     for (double idle = 0, checked = clock_now(); !self.ends;) {
-        int arrived;
+        int arrived = 0;
         MPI_Status status;
-        CALL(MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &arrived, &status));
+        /* A probe may only fetch the message that the next one finds. */
+        for (int tries = 0; tries < 2 && !arrived; tries++)
+            CALL(MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &arrived, &status));
         if (arrived) {
-            silences[status.MPI_SOURCE] = idle = 0;
-            answer_one(&status);
+            idle = 0;
+            answer_one(&lines[status.MPI_SOURCE], &status);
         } else {
             nap(&idle);
         }
         if (clock_now() < checked + PULSE_SECONDS)
             continue;
         checked = clock_now();
-        for (int rank = 1; rank < self.share.count; rank++)
-            if ((silences[rank] += PULSE_SECONDS) > SILENCE_SECONDS)
+        for (int rank = 1; rank < count; rank++)
+            if ((lines[rank].silence += PULSE_SECONDS) > SILENCE_SECONDS)
                 give_up("has not been heard for a minute", rank);
     }
-    free(silences);
+    for (int i = 0; i < count * TAGS; i++)
+        await(&lines[i / TAGS].sent[i % TAGS]);
+    free(lines);
     return unused;
 }
 
@@ -209,6 +223,13 @@ static void end(void)
 
 struct error *ranks_join_by_mpi(struct ranks *ranks)
 {
+#ifdef OPEN_MPI
+    /* It would abort, with advice to build it anew. */
+    if (!getenv("PMIX_RANK") && !getenv("PMI_RANK"))
+        return error_new(CLSCHED_INVALID,
+                         "started as %d ranks that cannot find each other; use srun --mpi=pmix, or mpirun",
+                         ranks->share.count);
+#endif
     int level;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &level);
     MPI_Comm_rank(MPI_COMM_WORLD, &self.share.index);

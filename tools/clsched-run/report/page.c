@@ -138,7 +138,8 @@ static void print_failures(FILE *out, const failure_list *failures)
     fputs("<section id=\"failures\"><h2>Failed</h2>\n<table>\n", out);
     for (size_t i = 0; i < MIN(failures->count, MOST_FAILURES); i++) {
         char text[LONGEST_FAILURE];
-        bool is_cut = snprintf(text, sizeof text, "%s", failures->at[i].text) >= LONGEST_FAILURE;
+        bool is_cut = snprintf(text, sizeof text, "%s",
+                               failure_cause(failures->at[i].item, failures->at[i].text)) >= LONGEST_FAILURE;
         print_element(out, "<tr><td>", failures->at[i].item ? failures->at[i].item : "outside the loops",
                       "</td>");
         print_element(out, "<td>", text, is_cut ? "…</td></tr>\n" : "</td></tr>\n");
