@@ -25,6 +25,14 @@ static bool works_in_place(const struct device_facts *device)
     return !device->info.gpu && (is_pocl(device) || strstr(device->info.platform, "Intel"));
 }
 
+bool device_miscompiles_local_arrays(cl_device_id id)
+{
+    char version[1024] = "", driver[1024] = "";
+    QUERY(id, CL_DEVICE_VERSION, version);
+    QUERY(id, CL_DRIVER_VERSION, driver);
+    return strstr(version, "PoCL") && strtol(driver, NULL, 10) >= 7;
+}
+
 static void copy_text(char *to, size_t size, const char *from)
 {
     to[0] = '\0';

@@ -25,6 +25,9 @@ struct device_facts {
 /* Fills `devices`, GPUs first and then the preferred CPU device, and returns how many there are. */
 int devices_discover(struct device_facts devices[MOST_DEVICES]);
 
+/* PoCL 7 miscompiles the use that VkFFT and clFFT make of local arrays, unless those are volatile. */
+bool device_miscompiles_local_arrays(cl_device_id id);
+
 /* Keeps only the devices of the context, and returns how many those are. */
 int devices_keep_context(struct device_facts *devices, int count, cl_context context);
 

@@ -3,7 +3,7 @@ clsched_layer(graph
           listing.c node.c params.c pass.c passes.c program.c recipes.c report.c run.c samples.c settings.c slot.c source.c space.c survey.c
           values.c verify.c words.c
           journal/history.c journal/journal.c journal/locate.c journal/place.c journal/record.c journal/tenure.c
-          team/desk.c team/duties.c team/hand.c team/offers.c team/tables.c team/team.c team/tiles.c
+          team/desk.c team/duties.c team/hand.c team/offers.c team/shards.c team/tables.c team/team.c team/tiles.c
   USES clsched_ops clsched_io PkgConfig::CLSCHED_YAML)
 
 foreach(recipe convert deconvolve info)

@@ -45,15 +45,10 @@ static void mark_changes(struct block *block, unsigned *changed_count)
 static uint64_t lane_bit(const struct step *step)
 {
     const struct task *task = &step->task;
-    uint64_t key = step->node->start.line + step->node->start.column;
-    bool ordered = false;
-    for (int i = 0; i < task->param_count; i++) {
-        const struct value *value = &task->values[i];
-        ordered |= task->op->params[i].orders && value->integer;
-        if (task->op->params[i].type == PARAM_CODE_PATH && value->set)
-            key = hash_bytes(value->text, strlen(value->text));
-    }
-    return (uint64_t)ordered << (ARRAY_BITS + key % LANE_BITS);
+    const char *library = task_library(task);
+    uint64_t key =
+        library ? hash_bytes(library, strlen(library)) : step->node->start.line + step->node->start.column;
+    return (uint64_t)task_is_ordered(task) << (ARRAY_BITS + key % LANE_BITS);
 }
 
 /* `latest` is the last wave so far in which each bit's array or lane is used. */

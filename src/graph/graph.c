@@ -129,7 +129,10 @@ int clsched_graph_prepare(clsched_graph *graph, clsched *s)
         intentions_keep_only_folders(&graph->journal.intentions);
     struct error *error = speaks ? graph_check_space(graph, s) : NULL;
     if (!error)
-        error = journal_open(&graph->journal, speaks && (graph->options.resume || graph->options.overwrite));
+        error =
+            journal_open(&graph->journal, !speaks ? ENTER_AS_HELPER
+                                          : graph->options.resume || graph->options.overwrite ? ENTER_AND_TIDY
+                                                                                              : ENTER);
     const text_list *changed = &graph->journal.intentions.changed;
     for (size_t i = 0; i < changed->count && !error; i++)
         error = move_aside(graph, changed->at[i]);

@@ -38,9 +38,9 @@ struct clsched_graph {
     size_t sample_count;
 
     struct journal journal;
-    struct roll *rolls; /* one for each step, which only loops fill, and one for a graph without loops */
-    struct entry whole; /* of the tasks outside the loops */
-    uint64_t names_print, items_print; /* of all passes' names; and of all items' fingerprints as well */
+    struct roll *rolls;   /* one for each step, which only loops fill, and one for a graph without loops */
+    struct entry whole;   /* of the tasks outside the loops */
+    uint64_t names_print; /* of all passes' names */
     struct team team;
 };
 

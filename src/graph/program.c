@@ -3,6 +3,7 @@
 #include "graph/args.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 void program_free(struct block *block)
 {
@@ -103,4 +104,31 @@ struct position task_position(const struct step *step, int param)
     const struct task *task = &step->task;
     const struct node *node = param >= 0 && param < task->param_count ? task->arguments[param].node : NULL;
     return (node ? node : step->node)->start;
+}
+
+const char *task_library(const struct task *task)
+{
+    for (int i = 0; i < task->param_count && !task->op->on_device; i++)
+        if (task->op->params[i].type == PARAM_CODE_PATH)
+            return task->values[i].text;
+    return NULL;
+}
+
+bool block_calls_library(const struct block *block, size_t first, const char *library)
+{
+    for (size_t i = first; i < block->count; i++) {
+        const struct step *step = &block->steps[i];
+        const char *own = step->is_left_out ? NULL : task_library(&step->task);
+        if ((own && strcmp(own, library) == 0) || block_calls_library(&step->loop.body, 0, library))
+            return true;
+    }
+    return false;
+}
+
+bool task_is_ordered(const struct task *task)
+{
+    for (int i = 0; i < task->param_count; i++)
+        if (task->op->params[i].orders && task->values[i].integer)
+            return true;
+    return false;
 }

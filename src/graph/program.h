@@ -132,6 +132,15 @@ static inline bool task_gathers_all(const struct task *task)
 /* Whether the task changes this input in place. */
 bool task_changes(const struct task *task, size_t input);
 
+/* The path of the library whose function the task calls in this process, or NULL. */
+const char *task_library(const struct task *task);
+
+/* Whether a step from `first` on, or one inside it, calls that library and is not left out. */
+bool block_calls_library(const struct block *block, size_t first, const char *library);
+
+/* Whether the task runs in a lane. */
+bool task_is_ordered(const struct task *task);
+
 /* See `name` in struct op_call. `values` may be NULL. */
 const char *task_name(const struct task *task, const struct value *values);
 

@@ -135,39 +135,47 @@ static struct entry end_item(struct survey *survey)
     VEC_EACH (file, &survey->outputs)
         entry.is_done &= history_vouches(history, file, entry.print);
     survey->outputs.count = 0;
-    survey->graph->items_print = identity_with_number(survey->graph->items_print, entry.print);
     return entry;
 }
 
-/* A function or program that is called in order may keep state of its own. In a `repeat`, it is taken to. */
-static bool calls_in_order(const struct block *block)
+enum order { ORDER_NONE, ORDER_OF_EFFECTS, ORDER_WITH_STATE };
+
+/* A function or program that is called in order may keep state of its own. It is taken to in a `repeat`, and
+ * where its library is called again after the loop. A program is ordered only if the user asks, for what it
+ * does outside. */
+static enum order order_in(const struct block *block, const struct step *loop)
 {
+    enum order most = ORDER_NONE;
+    size_t after = (size_t)(loop - loop->block->steps) + 1;
     BLOCK_EACH (step, block) {
-        for (int i = 0; i < step->task.param_count; i++)
-            if (step->task.op->params[i].orders && step->task.values[i].integer)
-                return true;
-        if (calls_in_order(&step->loop.body))
-            return true;
+        const char *library = task_library(&step->task);
+        enum order own =
+            step->is_loop                   ? order_in(&step->loop.body, loop)
+            : !task_is_ordered(&step->task) ? ORDER_NONE
+            : !loop->loop.patterns || (library && block_calls_library(loop->block, after, library))
+                ? ORDER_WITH_STATE
+            : library ? ORDER_NONE
+                      : ORDER_OF_EFFECTS;
+        most = MAX(most, own);
     }
-    return false;
+    return most;
 }
 
 static struct roll *start_roll(struct survey *survey, const struct step *loop)
 {
     clsched_graph *graph = survey->graph;
     struct roll *roll = &graph->rolls[loop - graph->program.steps];
-    roll->carries_state =
-        loop->loop.body.changes || (!loop->loop.patterns && calls_in_order(&loop->loop.body));
-    roll->is_dealt = duties_are_divided(graph) && !roll->carries_state;
+    enum order order = loop->loop.body.changes ? ORDER_WITH_STATE : order_in(&loop->loop.body, loop);
+    roll->carries_state = order == ORDER_WITH_STATE;
+    roll->is_dealt = duties_are_divided(graph) && !order;
     size_t line = loop->node->start.line + 1;
     if (roll->carries_state && graph->options.resume)
         report_note(&graph->reporter,
                     "the loop on line %zu carries state from pass to pass, so it starts again from its first",
                     line);
-    if (roll->carries_state && duties_are_divided(graph))
-        report_note(&graph->reporter,
-                    "the loop on line %zu carries state from pass to pass, so its items are not divided",
-                    line);
+    if (order && duties_are_divided(graph))
+        report_note(&graph->reporter, "the loop on line %zu %s, so its items are not divided", line,
+                    roll->carries_state ? "carries state from pass to pass" : "runs a program in order");
     return roll;
 }
 
@@ -273,8 +281,7 @@ static struct error *void_earlier_items(clsched_graph *graph)
 {
     struct history earlier = {0};
     struct error *error = history_load(&earlier, &graph->journal.place);
-    bool noted = (!duties_own(graph, NULL, 0) || void_if_recorded(graph, &earlier, graph->whole.print)) &&
-                 void_if_recorded(graph, &earlier, duties_shard_print(graph, graph->options.shard.index));
+    bool noted = !duties_own(graph, NULL, 0) || void_if_recorded(graph, &earlier, graph->whole.print);
     for (size_t i = 0; i < graph->program.count && earlier.items.count; i++) {
         const struct step *loop = &graph->program.steps[i];
         for (uint64_t item = 0; !graph->rolls[i].carries_state && item < graph->rolls[i].count && noted;
@@ -292,13 +299,12 @@ void graph_survey(clsched_graph *graph)
         .graph = graph, .ahead = 1, .is_ours = duties_own(graph, NULL, 0), .print = IDENTITY_START};
     struct reporter *reporter = &graph->reporter;
     graph->totals.items = !graph->program.loop_count && survey.is_ours;
-    graph->names_print = graph->items_print = IDENTITY_START;
+    graph->names_print = IDENTITY_START;
     report_refusal(reporter, begin(&survey));
     struct scope scope = graph_scope(graph);
     survey_block(&survey, &graph->program, &scope);
     graph->whole = end_item(&survey);
     graph->whole.is_done &= !graph->program.loop_count;
-    graph->items_print = identity_with_other(graph->items_print, graph->names_print);
 
     /* This comes last, so that nobody is told to use --overwrite on what turns out to be an input. */
     struct error *existing = claims_all_new(&survey.claims, graph->options.resume);

@@ -19,7 +19,8 @@
 
 static struct error *already_exists(void)
 {
-    return error_new(CLSCHED_IO, "already exists; use --overwrite to replace it");
+    return error_new(CLSCHED_IO,
+                     "already exists; use --overwrite to replace it, or in C the setting overwrite");
 }
 
 size_t output_folder_length(const char *path)

@@ -194,8 +194,8 @@ START_TEST(a_loop_with_state_feeds_the_dealt_loop_on_every_rank)
                 "{op: csv, in: sum, path: sums.csv}\n"
                 "- repeat: 4\n  tasks:\n  - {id: v, op: map, in: sum, expr: 'sum * 2'}\n  - {op: csv, in: v, "
                 "path: t.csv}\n");
-    for (int shard = 0; shard < 2; shard++)
-        ck_assert_int_eq(team(2, .shard = {1 - shard, 2}), 0);
+    for (int i = 0; i < 2; i++)
+        ck_assert_int_eq(team(2, .shard = {1 - i, 2}), 0);
     assert_contains(said, "not divided");
     ck_assert_int_eq(ranks[0].totals.done, 3 + 2);
     ck_assert_str_eq(read_file("sums.csv", NULL), "item,sum_0\n0,1\n1,2\n2,3\n");
@@ -218,6 +218,82 @@ START_TEST(the_last_shard_to_end_writes_the_table)
     assert_table_lacks(-1);
     ck_assert_int_eq(team(1, .resume = true), 0);
     ck_assert_int_eq(ranks[0].totals.resumed, ITEMS);
+}
+
+/* Each file in `in` gives its contents as its row. */
+static void write_folder_job(const char *ordered)
+{
+    write_graph(
+        keep_until_the_end(text_format("- foreach: [in/*.txt]\n  tasks:\n"
+                                       "  - {id: v, op: exec, ordered: %s, argv: [sh, -c, 'cat $$0 unseen; "
+                                       "test -s $$0', '${path}']}\n  - {op: csv, in: v, path: t.csv}\n",
+                                       ordered)));
+    write_text("unseen", "");
+    write_text("in/b.txt", "1");
+    write_text("in/c.txt", "2");
+}
+
+static int run_shard(int index, bool resumes)
+{
+    return team(1, .shard = {index, 2}, .resume = resumes, .overwrite = !resumes);
+}
+
+START_TEST(a_shard_that_mends_an_input_writes_the_table_anew)
+{
+    write_folder_job("false");
+    write_text("in/c.txt", "");
+    ck_assert(run_shard(1, true) != 0 && run_shard(0, true) == 0);
+    assert_contains(said, "lack the rows of 1 item");
+    write_text("in/c.txt", "2");
+    ck_assert_int_eq(run_shard(1, true), 0);
+    ck_assert_str_eq(read_file("t.csv", NULL), "item,v\nb.txt,1\nc.txt,2\n");
+}
+
+START_TEST(no_table_mixes_a_fresh_start_with_the_last)
+{
+    write_folder_job("false");
+    ck_assert(run_shard(0, false) == 0 && run_shard(1, false) == 0);
+    write_text("unseen", "0");
+    ck_assert_int_eq(run_shard(1, false), 0);
+    ck_assert_str_eq(read_file("t.csv", NULL), "item,v\nb.txt,1\nc.txt,2\n");
+    ck_assert_int_eq(run_shard(0, false), 0);
+    ck_assert_str_eq(read_file("t.csv", NULL), "item,v\nb.txt,10\nc.txt,20\n");
+}
+
+START_TEST(an_item_that_comes_between_shards_is_not_missed_in_silence)
+{
+    write_folder_job("false");
+    ck_assert_int_eq(run_shard(0, true), 0);
+    write_text("in/a.txt", "0");
+    ck_assert_int_ne(run_shard(1, true), 0);
+    assert_contains(said, "has changed since shard 0 began");
+    ck_assert_int_eq(run_shard(0, true), 0);
+    ck_assert_str_eq(read_file("t.csv", NULL), "item,v\na.txt,0\nb.txt,1\nc.txt,2\n");
+    write_text("in/d.txt", "3");
+    ck_assert(run_shard(1, true) == 0 && run_shard(0, true) == 0);
+    assert_contains(read_file("t.csv", NULL), "d.txt,3");
+}
+
+START_TEST(ordered_programs_stay_with_one_rank)
+{
+    write_folder_job("true");
+    ck_assert_int_eq(team(3), 0);
+    assert_contains(said, "runs a program in order");
+    ck_assert_int_eq(ranks[0].totals.here, 2);
+}
+
+START_TEST(a_function_whose_library_is_called_after_the_loop_sees_every_item)
+{
+    write_text("in/a.txt", "");
+    write_text("in/b.txt", "");
+    const char *call = keep_until_the_end(text_format(
+        "{op: host, library: '%s', function: energy, args: [in: x, out: {shape: [1], dtype: float64}]}",
+        build_path("lib/energy.so")));
+    write_graph(keep_until_the_end(text_format(
+        "- {id: x, op: fill, shape: [1]}\n- {foreach: [in/*.txt], tasks: [%s]}\n- %s\n", call, call)));
+    ck_assert_int_eq(team(2), 0);
+    assert_contains(said, "carries state");
+    ck_assert_int_eq(ranks[0].totals.here, 2);
 }
 
 START_TEST(ranks_with_other_items_are_refused)
@@ -301,6 +377,11 @@ void test_suite(TCase *tests)
     tcase_add_test(tests, a_row_that_does_not_suit_fails_its_item);
     tcase_add_test(tests, a_loop_with_state_feeds_the_dealt_loop_on_every_rank);
     tcase_add_test(tests, the_last_shard_to_end_writes_the_table);
+    tcase_add_test(tests, a_shard_that_mends_an_input_writes_the_table_anew);
+    tcase_add_test(tests, no_table_mixes_a_fresh_start_with_the_last);
+    tcase_add_test(tests, an_item_that_comes_between_shards_is_not_missed_in_silence);
+    tcase_add_test(tests, ordered_programs_stay_with_one_rank);
+    tcase_add_test(tests, a_function_whose_library_is_called_after_the_loop_sees_every_item);
     tcase_add_test(tests, ranks_with_other_items_are_refused);
     tcase_add_loop_test(tests, ranks_share_the_tiles_of_a_zarr, 0, 2);
     tcase_add_loop_test(tests, a_tile_that_fails_on_any_rank_fails_the_item_once, 0, 2);

@@ -5,6 +5,11 @@ set -euo pipefail
 export LC_ALL=C
 bench=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 PATH=$PATH:$bench/../../build/bin
+# shellcheck disable=SC2034
+energy=$(dirname "$(command -v clsched-run)")/../lib/energy.so
+# For the peers: by default the Python that tools/test installs, which has zarr 3.
+python=${BENCH_PYTHON:-$bench/../../build/python/bin/python}
+[[ -x $python ]] || python=python3
 scratch=$(mktemp -d -p "${BENCH_DIR:-/dev/shm}" clsched-bench-XXXXXX)
 missed=0
 trap 'status=$?; rm -rf "$scratch"; exit $((status ? status : $missed))' EXIT
@@ -53,6 +58,15 @@ timed() {
   local start=$EPOCHREALTIME
   "$@" >&2 || return
   calc "$EPOCHREALTIME - $start"
+}
+
+# least_of N COMMAND...: the shortest of N such times.
+least_of() {
+  local i
+  for ((i = 0; i < $1; i++)); do
+    timed "${@:2}"
+    echo
+  done | sort -g | sed -n 1p
 }
 
 # same_image LABEL OURS THEIRS

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { MOST_WORKERS = 1024, FIRST_CODE = 256 };
@@ -212,6 +213,29 @@ static struct error *set_value(clsched_graph *graph, const char *name, char *val
     return error;
 }
 
+/* It replaces an earlier one of its kind without being asked, but a slip must not cost an image or a table.
+ */
+static struct error *reserve(const struct arguments *arguments, clsched_graph *graph, const char *path)
+{
+    if (!path || clsched_graph_reserve(graph, path))
+        return NULL;
+    const char *extension = strrchr(path, '.');
+    struct stat status;
+    bool may_matter = !arguments->overwrite && lstat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+                      !(extension && (strcmp(extension, ".json") == 0 || strcmp(extension, ".html") == 0));
+    FILE *in = may_matter ? fopen(path, "re") : NULL;
+    int first = in ? getc(in) : EOF;
+    if (in)
+        fclose(in);
+    /* The check comes first, so that nobody is told to use --overwrite on an input. */
+    return first == EOF || first == '{' || first == '<' || clsched_graph_check(graph)
+               ? NULL
+               : error_new(
+                     CLSCHED_INVALID,
+                     "%s exists, and is no summary, trace or report; choose another name, or use --overwrite",
+                     path);
+}
+
 struct error *arguments_apply(const struct arguments *arguments, clsched_graph *graph)
 {
     struct error *error = NULL;
@@ -221,11 +245,8 @@ struct error *arguments_apply(const struct arguments *arguments, clsched_graph *
         error = value ? set_value(graph, name, value) : error_no_memory();
         free(name);
     }
-    if (arguments->summary)
-        clsched_graph_reserve(graph, arguments->summary);
-    if (arguments->report)
-        clsched_graph_reserve(graph, arguments->report);
-    if (arguments->handle.trace)
-        clsched_graph_reserve(graph, arguments->handle.trace);
+    const char *documents[] = {arguments->summary, arguments->report, arguments->handle.trace};
+    for (size_t i = 0; i < COUNT_OF(documents) && !error; i++)
+        error = reserve(arguments, graph, documents[i]);
     return error;
 }

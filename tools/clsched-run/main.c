@@ -23,7 +23,9 @@ static int on_progress(const clsched_graph_totals *totals, void *display)
     int signal = signals_caught();
     if (signal && !announced) {
         announced = true;
-        display_message(display, &(clsched_message){.text = "stopping; a second signal exits at once"});
+        display_message(
+            display,
+            &(clsched_message){.text = "stopping; a second signal exits at once. --resume does the rest"});
     }
     display_progress(display, totals);
     return signal;

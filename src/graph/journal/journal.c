@@ -146,14 +146,14 @@ static void note_published(struct witness *witness, const struct output *output)
     pthread_mutex_unlock(&self->lock);
 }
 
-struct error *journal_open(struct journal *self, bool tidies)
+struct error *journal_open(struct journal *self, enum entrance entrance)
 {
     if (!self->place.folder)
         return NULL;
     self->is_open = true;
     self->witness = (struct witness){self->tenure.tag, may_replace, announce, note_published};
     pthread_mutex_init(&self->lock, NULL);
-    return tenure_begin(&self->tenure, &self->place, &self->intentions, tidies);
+    return tenure_begin(&self->tenure, &self->place, &self->intentions, entrance);
 }
 
 struct error *journal_add_item(struct journal *self, uint64_t item, const char *rows, size_t size)

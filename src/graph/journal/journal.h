@@ -32,7 +32,7 @@ struct journal {
 };
 
 /* For a journal whose place and intentions are known. Call journal_close even if this fails. */
-struct error *journal_open(struct journal *self, bool tidies);
+struct error *journal_open(struct journal *self, enum entrance entrance);
 
 /* `rows` are what the item added to tables of the whole run. */
 struct error *journal_add_item(struct journal *self, uint64_t item, const char *rows, size_t size);

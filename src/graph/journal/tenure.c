@@ -176,7 +176,7 @@ static struct error *declare(struct tenure *self, const struct intentions *inten
 }
 
 struct error *tenure_begin(struct tenure *self, const struct place *place, struct intentions *intentions,
-                           bool tidies)
+                           enum entrance entrance)
 {
     *self = (struct tenure){place, .fd = -1, .lock = -1, .found = output_existing_length(place->beside)};
     if (intentions->names.count)
@@ -185,9 +185,9 @@ struct error *tenure_begin(struct tenure *self, const struct place *place, struc
     struct error *error = output_new_tag(self->tag);
     if (!error && !(self->path = text_format("%s/" RUN_PREFIX "%s", place->folder, self->tag)))
         error = error_no_memory();
-    if (!error && !(error = lock_place(place, &lock)) && (intentions->names.count || tidies))
+    if (!error && !(error = lock_place(place, &lock)) && entrance != ENTER_AS_HELPER)
         error = place_each_run(place, meet, &(struct meeting){place, intentions});
-    if (!error && tidies)
+    if (!error && entrance == ENTER_AND_TIDY)
         error = history_compact(place);
     if (!error)
         error = declare(self, intentions);

@@ -30,10 +30,15 @@ struct tenure {
     size_t found; /* the length of the part of `beside` that was there at the start */
 };
 
-/* Refuses outputs that a living run has claimed, and clears up after the dead ones. Call tenure_end even if
- * this fails. `tidies` also compacts the journal. */
+enum entrance {
+    ENTER_AS_HELPER, /* of a run that has entered already */
+    ENTER,           /* refuses outputs that a living run has claimed, and clears up after the dead ones */
+    ENTER_AND_TIDY,  /* also compacts the journal */
+};
+
+/* Call tenure_end even if this fails. */
 struct error *tenure_begin(struct tenure *self, const struct place *place, struct intentions *intentions,
-                           bool tidies);
+                           enum entrance entrance);
 
 /* Appends with one call, so any thread may. */
 struct error *tenure_append(const struct tenure *self, const char *text, size_t size);

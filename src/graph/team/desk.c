@@ -133,7 +133,7 @@ static bool take(struct desk *self, const struct note *note, const char *bytes, 
     case NOTE_ENDED:
         deal->out--;
         ++*(note->number == OUTCOME_DONE ? &self->done : &self->failed);
-        return !note->size || notes_append(&self->results, *note, bytes);
+        return (!note->size && note->number == OUTCOME_DONE) || notes_append(&self->results, *note, bytes);
     case NOTE_RETURN:
         deal->out--;
         deal->due++;

@@ -31,7 +31,7 @@ struct desk {
 
     uint64_t done, failed;
     double *partials;   /* for each rank */
-    byte_list results;  /* the NOTE_ENDED notes that have rows */
+    byte_list results;  /* the NOTE_ENDED notes that have rows, or a failure */
     byte_list messages; /* the NOTE_MESSAGE notes that rank 0 has not taken */
     struct table said;  /* hashes of those so far */
 };

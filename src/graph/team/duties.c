@@ -2,8 +2,6 @@
 
 #include "array/identity.h"
 
-#include <string.h>
-
 static bool is_share(clsched_share share)
 {
     return share.index >= 0 && share.count >= 0 && share.index < MAX(share.count, 1);
@@ -34,15 +32,6 @@ bool duties_own(const clsched_graph *graph, const struct step *loop, uint64_t in
     return (is_dealt ? index % (uint64_t)MAX(shard.count, 1) : 0) == (uint64_t)shard.index;
 }
 
-/* NULL unless the task calls a user's function in this process. */
-static const char *library_of(const struct task *task)
-{
-    for (int i = 0; i < task->param_count && !task->op->on_device; i++)
-        if (task->op->params[i].type == PARAM_CODE_PATH)
-            return task->values[i].text ? task->values[i].text : "";
-    return NULL;
-}
-
 static void mark_all(struct block *block, bool is_left_out)
 {
     BLOCK_EACH (step, block) {
@@ -51,23 +40,13 @@ static void mark_all(struct block *block, bool is_left_out)
     }
 }
 
-static bool calls_library(const struct block *block, const char *library)
-{
-    BLOCK_EACH (step, block) {
-        const char *own = step->is_left_out ? NULL : library_of(&step->task);
-        if ((own && strcmp(own, library) == 0) || calls_library(&step->loop.body, library))
-            return true;
-    }
-    return false;
-}
-
 /* A function may set up state for the others of its library. */
 static bool serves_others(const struct block *program, const struct task *task)
 {
     for (size_t i = 0; i < task->inputs.count; i++)
         if (!task->inputs.at[i]->is_left_out && task_changes(task, i))
             return true;
-    return library_of(task) && calls_library(program, library_of(task));
+    return task_library(task) && block_calls_library(program, 0, task_library(task));
 }
 
 /* Returns whether it took in a step. */
@@ -92,7 +71,8 @@ static void mark_repeatable(struct block *block)
 {
     BLOCK_EACH (step, block) {
         const struct task *task = &step->task;
-        step->is_repeatable = !step->is_loop && !task->op->launch && !library_of(task) && !task->changed_bit;
+        step->is_repeatable =
+            !step->is_loop && !task->op->launch && !task_library(task) && !task->changed_bit;
         VEC_EACH (input, &task->inputs)
             step->is_repeatable &= (*input)->block != block || (*input)->is_repeatable;
         mark_repeatable(&step->loop.body);
@@ -113,21 +93,20 @@ void duties_assign(clsched_graph *graph)
     }
 }
 
+uint64_t duties_command(const clsched_graph *graph)
+{
+    uint64_t print = identity_with_text(IDENTITY_START, graph->source.text);
+    VEC_EACH (param, &graph->params)
+        VEC_EACH (text, &param->texts)
+            print = identity_with_text(print, *text);
+    return print;
+}
+
 uint64_t duties_job(const clsched_graph *graph)
 {
     const clsched_graph_options *options = &graph->options;
     int flags[] = {options->shard.index, options->shard.count, options->rank.count, options->resume,
                    options->overwrite};
-    uint64_t job =
-        identity_with_text(identity_with_bytes(graph->names_print, flags, sizeof flags), CLSCHED_VERSION);
-    VEC_EACH (param, &graph->params)
-        VEC_EACH (text, &param->texts)
-            job = identity_with_text(job, *text);
-    return identity_with_text(job, graph->source.text);
-}
-
-uint64_t duties_shard_print(const clsched_graph *graph, int shard)
-{
-    return identity_with_bytes(graph->items_print, &(clsched_share){shard, graph->options.shard.count},
-                               sizeof(clsched_share));
+    uint64_t job = identity_with_other(duties_command(graph), graph->names_print);
+    return identity_with_text(identity_with_bytes(job, flags, sizeof flags), CLSCHED_VERSION);
 }

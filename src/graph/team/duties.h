@@ -18,10 +18,10 @@ bool duties_own(const clsched_graph *graph, const struct step *loop, uint64_t in
 /* After the survey: sets `is_left_out` and `is_repeatable` of the steps. */
 void duties_assign(clsched_graph *graph);
 
-/* The fingerprint on which ranks must agree. It has the names of files, which all machines see alike. */
-uint64_t duties_job(const clsched_graph *graph);
+/* The fingerprint of the graph's text and parameters. */
+uint64_t duties_command(const clsched_graph *graph);
 
-/* Under which a shard leaves its rows in the journal. */
-uint64_t duties_shard_print(const clsched_graph *graph, int shard);
+/* That on which ranks must agree. It also has the names of the items, which all machines see alike. */
+uint64_t duties_job(const clsched_graph *graph);
 
 #endif

@@ -1,5 +1,4 @@
-/* Fills the tables of the dealt loops, when all ranks have left. A shard's rows go into the journal as one
- * record, and the shard that finds those of all the others writes the tables. */
+/* Fills the tables of the dealt loops, when all ranks have left and all other shards have ended. */
 #include "graph/run.h"
 
 #include <stdlib.h>
@@ -51,25 +50,21 @@ static struct error *list_results(const clsched_graph *graph, const char *notes,
     return NULL;
 }
 
-/* Leaves the list empty if a shard has not ended. */
-static struct error *list_all_shards(clsched_graph *graph, const byte_list *own, result_list *results)
+/* Leaves the list empty if a shard has not ended. It points into `all`. */
+static struct error *list_all_shards(clsched_graph *graph, byte_list *all, result_list *results)
 {
-    clsched_share shard = graph->options.shard;
-    struct error *error =
-        journal_add_item(&graph->journal, duties_shard_print(graph, shard.index), own->at, own->count);
-    if (!error)
-        error = journal_catch_up(&graph->journal);
-    int missing = 0;
-    for (int i = 0; i < shard.count && !error; i++) {
-        const struct rows *rows = history_item(&graph->journal.history, duties_shard_print(graph, i));
-        missing += !rows;
-        error = rows ? list_results(graph, rows->bytes, rows->size, results) : NULL;
-    }
-    if (missing && !error) {
-        results->count = 0;
+    int missing, failed = 0;
+    struct error *error = shards_end(graph, &graph->team.desk->results, all, &missing);
+    if (!error && missing)
         report_note(&graph->reporter, "the last shard to end writes the tables; %d of %d %s still to end",
-                    missing, shard.count, missing == 1 ? "is" : "are");
-    }
+                    missing, graph->options.shard.count, missing == 1 ? "is" : "are");
+    else if (!error)
+        error = list_results(graph, all->at, all->count, results);
+    VEC_EACH (result, results)
+        failed += result->note.number == OUTCOME_FAILED;
+    if (failed)
+        report_note(&graph->reporter, "the tables lack the rows of %d item%s that failed, over all shards",
+                    failed, failed == 1 ? "" : "s");
     return error;
 }
 
@@ -102,10 +97,11 @@ struct error *tables_fill(struct run *run)
     struct desk *desk = graph->team.desk;
     if (!has_tables(graph))
         return NULL;
+    byte_list of_all_shards = {0};
     result_list results = {0};
     struct error *error = !add_resumed(graph, desk) ? error_no_memory()
                           : graph->options.shard.count > 1
-                              ? list_all_shards(graph, &desk->results, &results)
+                              ? list_all_shards(graph, &of_all_shards, &results)
                               : list_results(graph, desk->results.at, desk->results.count, &results);
     if (results.count)
         qsort(results.at, results.count, sizeof *results.at, compare_results);
@@ -119,5 +115,6 @@ struct error *tables_fill(struct run *run)
         }
     }
     free(results.at);
+    free(of_all_shards.at);
     return error;
 }

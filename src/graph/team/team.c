@@ -107,7 +107,7 @@ static struct error *open_desk(clsched_graph *graph)
     struct error *error = desk ? desk_init(desk, graph) : error_no_memory();
     for (size_t i = 0; !error && i < desk->deal_count; i++)
         graph->team.dealt.resumed += desk->deals[i].resumed.count;
-    return error;
+    return error || graph->options.shard.count <= 1 || !graph->journal.is_open ? error : shards_begin(graph);
 }
 
 static struct error *join(clsched_graph *graph)
@@ -167,6 +167,13 @@ void team_end(clsched_graph *graph)
     struct team *team = &graph->team;
     if (!team->is_on)
         return;
+    if (team->shards.rival)
+        report_failure(
+            &graph->reporter, NULL,
+            error_new(CLSCHED_FAILED,
+                      "the list of items has changed since shard %d began, so some may belong to no "
+                      "shard; run the earlier shards again with --resume",
+                      team->shards.rival - 1));
     team->stops |= !team->is_concluded;
     leave(graph);
     if (team->desk)

@@ -2,21 +2,23 @@
  * a loop without state it runs only the items that it draws from its shard's desk. The tables of those loops
  * are written at the end, from the rows that came back.
  *
- *   duties   which steps each process runs      team     a process's line to the desk
- *   desk     deals items, collects outcomes     offers   deals the tiles of one output
- *   hand     when a run draws, and what it tells    tiles    the dealer that a sweep sees
- *   tables   puts the rows in order, across shards through the journal */
+ *   duties   which steps each process runs         team     a process's line to the desk
+ *   desk     deals items, collects outcomes        offers   deals the tiles of one output
+ *   hand     when a run draws, and what it tells   tiles    the dealer that a sweep sees
+ *   tables   puts the rows in order                shards   meet through the journal */
 #ifndef GRAPH_TEAM_TEAM_H
 #define GRAPH_TEAM_TEAM_H
 
 #include "graph/team/desk.h"
+#include "graph/team/shards.h"
 
 /* A zeroed one is a process that works alone. All but `desk` is for the thread that runs the graph. */
 struct team {
     bool is_on;
     struct desk *desk; /* NULL but on rank 0 */
-    byte_list outbox;  /* always with room for one more note without bytes */
-    bool stops;        /* this or another rank has asked for that, or rank 0 is out of reach */
+    struct shards shards;
+    byte_list outbox; /* always with room for one more note without bytes */
+    bool stops;       /* this or another rank has asked for that, or rank 0 is out of reach */
     bool is_concluded, has_left;
     clsched_graph_totals dealt; /* on rank 0, of all ranks; `here` on each */
 };

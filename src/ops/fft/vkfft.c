@@ -1,7 +1,7 @@
 /* VkFFT, which is a header. A few of its calls are redirected, so that its kernels go through our disk cache
  * and it neither prints nor changes the application's locale. */
 #include "base/text.h"
-#include "device/status.h"
+#include "device/discover.h"
 #include "ops/fft/engine.h"
 
 #include <stdio.h>
@@ -20,7 +20,10 @@ static cl_int noted(cl_int status)
 
 static cl_program build_program(const char *const *source, cl_int *status)
 {
-    cl_program program = clsched_call_program(planning, *source, "");
+    bool needs_care = device_miscompiles_local_arrays(clsched_call_device(planning));
+    char *text = text_format("%s%s", needs_care ? "#define __local volatile __local\n" : "", *source);
+    cl_program program = text ? clsched_call_program(planning, text, "") : NULL;
+    free(text);
     *status = program ? CL_SUCCESS : CL_BUILD_PROGRAM_FAILURE;
     return program;
 }

@@ -22,7 +22,8 @@ struct job {
     const char *name, *file;
     enum codec codec;
     bool is_lzw, decodes;
-    size_t bytes, count;
+    size_t bytes, count, element_size;
+    double scale; /* from the whole pieces to the image */
     struct piece *pieces;
     atomic_size_t next;
 };
@@ -56,8 +57,11 @@ static void *work(void *argument)
 {
     struct job *job = argument;
     /* Elements this wide are not turned into differences, which the pieces are already. */
-    struct strips strips = {
-        IO_LZW, job->bytes / 8, 8, allocate(1, strips_scratch(job->bytes)), {job->codec, sizeof(uint16_t)}};
+    struct strips strips = {IO_LZW,
+                            divide_up(job->bytes, 8),
+                            8,
+                            allocate(1, strips_scratch(job->bytes + 8)),
+                            {job->codec, job->element_size}};
     TIFF *tiff = job->is_lzw && job->decodes ? lzw_decoder(job->file) : NULL;
     for (size_t i; (i = job->next++) < job->count;) {
         struct piece *piece = &job->pieces[i];
@@ -91,10 +95,10 @@ static double least_seconds(struct job *job, long threads)
             pthread_join(ids[i], NULL);
         least = MIN(least, clock_now() - start);
     }
-    return least;
+    return least * job->scale;
 }
 
-static void load_pieces(struct job *job, bool as_differences)
+static void load_pieces(struct job *job, enum io_compression compression)
 {
     struct io_reader *reader;
     check(io_open(job->file, &reader));
@@ -102,19 +106,21 @@ static void load_pieces(struct job *job, bool as_differences)
     struct region whole = layout_whole(&file->layout);
     struct grid grid = grid_of_steps(file->layout.rank, &whole, file->chunk);
     job->bytes = chunk_bytes(&file->layout, file->chunk);
-    job->count = grid_tiles(&grid);
-    if (file->layout.dtype != DTYPE_UINT16 || job->count * job->bytes != layout_bytes(&file->layout))
-        die("%s is not whole chunks of uint16", job->file);
-    job->pieces = allocate((long)job->count, sizeof *job->pieces);
+    size_t size = job->element_size = DTYPES[file->layout.dtype].size;
+    bool as_differences = strstr(job->file, ".tif") && strips_use_differences(compression, size);
+    job->pieces = allocate((long)grid_tiles(&grid), sizeof *job->pieces);
     char *scratch = allocate(1, file->scratch), *values = allocate(1, job->bytes);
-    for (size_t i = 0; i < job->count; i++) {
+    for (size_t i = 0; i < grid_tiles(&grid); i++) {
         struct region region = grid_tile(&grid, i);
-        char *plain = job->pieces[i].plain = allocate(1, job->bytes);
+        if (region_bytes(&file->layout, &region) < job->bytes)
+            continue;
+        char *plain = job->pieces[job->count++].plain = allocate(1, job->bytes + 8);
         check(io_read(reader, &region, as_differences ? values : plain, scratch));
         size_t width = region.shape[file->layout.rank - 1];
         if (as_differences)
-            samples_to_differences(values, plain, job->bytes / 2 / width, width, 2);
+            samples_to_differences(values, plain, job->bytes / size / width, width, size);
     }
+    job->scale = (double)layout_bytes(&file->layout) / (double)(job->count * job->bytes);
     free(values);
     free(scratch);
     io_close(reader);
@@ -130,7 +136,7 @@ int main(int argc, char **argv)
         compression++;
     job.codec = compression == IO_BLOSC ? CODEC_BLOSC : compression == IO_ZSTD ? CODEC_ZSTD : CODEC_ZLIB;
     check(codec_check(job.codec));
-    load_pieces(&job, strstr(job.file, ".tif") && strips_use_differences(compression, sizeof(uint16_t)));
+    load_pieces(&job, compression);
     report("write", least_seconds(&job, MIN(threads, MOST_THREADS)));
     job.decodes = true;
     report("read", least_seconds(&job, MIN(threads, MOST_THREADS)));

@@ -67,8 +67,6 @@ static void print_sample(const clsched_sample *sample, void *user)
     clsched_region middle = middle_of(&layout);
     char *code = picture_of(gallery, image, &middle);
     clsched_array_release(image);
-    if (!code)
-        return;
     if (!gallery->has_pictures)
         fputs("<section id=\"pictures\"><h2>Before and after <small>maximum projections along z, y and x, "
               "each with its own "
@@ -81,7 +79,10 @@ static void print_sample(const clsched_sample *sample, void *user)
     print_shape(out, ", ", layout.shape);
     if (memcmp(middle.shape, layout.shape, sizeof middle.shape) != 0)
         print_shape(out, "; the middle ", middle.shape);
-    fprintf(out, "</figcaption><img alt=\"%s\" src=\"data:image/png;base64,%s\"></figure>\n", role, code);
+    if (code)
+        fprintf(out, "</figcaption><img alt=\"%s\" src=\"data:image/png;base64,%s\"></figure>\n", role, code);
+    else
+        fputs(", which cannot be read back as an image</figcaption></figure>\n", out);
     free(code);
 }
 

@@ -5,7 +5,6 @@
 #include <clsched/graph.h>
 #include <stdio.h>
 
-/* An image that cannot be read back, such as raw data, is left out. */
 void pictures_print(FILE *out, clsched_graph *graph, clsched *s);
 
 #endif
