@@ -1,9 +1,8 @@
-/* Reductions. src/array/reduce.c puts before this text the types ELEMENT and SCALAR, cl/words.cl, and the
- * operator as `real combine(real, real)`. No operator needs a neutral value: everything starts from elements.
- */
+/* Reductions. src/array/reduce.c puts before this text the work-group's size GROUP, the types ELEMENT and
+ * SCALAR, cl/words.cl, and the operator as `real combine(real, real)`. No operator needs a neutral value:
+ * everything starts from elements. */
 
-#define GROUP 256
-#define BLOCK (64 * GROUP)
+#define BLOCK 16384
 
 SCALAR combine_one(SCALAR a, SCALAR b)
 {
@@ -22,11 +21,17 @@ SCALAR reduce_share(global const ELEMENT *in, ulong count)
     SCALAR value = 0;
     if (item < quads) {
         real four = quad(in, item);
-        /* With a constant count, the loads are all issued before the first is needed. */
+        /* In a whole block, four chains hide the time that each load and each operator takes. */
         if (count == BLOCK) {
-#pragma unroll
-            for (int k = 1; k < BLOCK / 4 / GROUP; k++)
+            real b = quad(in, item + GROUP), c = quad(in, item + 2 * GROUP), d = quad(in, item + 3 * GROUP);
+#pragma unroll 3
+            for (int k = 4; k < BLOCK / 4 / GROUP; k += 4) {
                 four = combine(four, quad(in, item + k * GROUP));
+                b = combine(b, quad(in, item + (k + 1) * GROUP));
+                c = combine(c, quad(in, item + (k + 2) * GROUP));
+                d = combine(d, quad(in, item + (k + 3) * GROUP));
+            }
+            four = combine(combine(four, b), combine(c, d));
         } else {
             for (ulong i = item + GROUP; i < quads; i += GROUP)
                 four = combine(four, quad(in, i));

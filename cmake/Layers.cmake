@@ -25,6 +25,8 @@ add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototy
                     -Wno-format-nonliteral -Wno-missing-field-initializers
                     -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=
                     $<$<BOOL:${CLSCHED_WERROR}>:-Werror>)
+# At -O2, GCC leaves loops of unknown length scalar. `omp simd` is only a hint, and needs no library.
+add_compile_options(-ftree-vectorize -fopenmp-simd)
 # A prefetch for writing; processors that lack it ignore it.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   add_compile_options(-mprfchw)

@@ -11,6 +11,3 @@ foreach(kernel halo map reduce words)
   string(TOUPPER CL_${kernel} symbol)
   clsched_embed(clsched_array ${symbol} ${PROJECT_SOURCE_DIR}/cl/${kernel}.cl)
 endforeach()
-
-# At -O2, GCC leaves loops of unknown length scalar.
-set_source_files_properties(convert.c dtype.c PROPERTIES COMPILE_OPTIONS -ftree-vectorize)

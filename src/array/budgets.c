@@ -31,11 +31,8 @@ static void deal_homes(struct budgets *self, const size_t *shares)
 static void measure(clsched *s, struct budgets *self, clsched_stats stats, bool with_retired)
 {
     size_t host = stats.host_budget - stats.staging_bytes, shares[BUDGETS_MOST_DEVICES] = {0};
-    *self = (struct budgets){.host = {host, host},
-                             .device = {SIZE_MAX, SIZE_MAX},
-                             .workers = stats.workers,
-                             .fp64 = true,
-                             .streamed_tile = CPU_TILE};
+    *self = (struct budgets){
+        .host = {host, host}, .device = {SIZE_MAX, SIZE_MAX}, .workers = stats.workers, .fp64 = true};
     for (int d = 0; d < stats.devices; d++) {
         clsched_device_stats device = clsched_get_device_stats(s, d);
         if (device.retired && !with_retired)
@@ -49,10 +46,11 @@ static void measure(clsched *s, struct budgets *self, clsched_stats stats, bool 
         self->pool += device.budget;
         self->in_host |= !device.budget;
         self->fp64 &= device.info.fp64;
-        self->streamed_tile = device.info.gpu ? GPU_TILE : self->streamed_tile;
+        self->has_gpu |= device.info.gpu;
         shares[self->device_count] = room.total;
         snprintf(self->selectors[self->device_count++], sizeof *self->selectors, "%d", device.info.index);
     }
+    self->streamed_tile = self->has_gpu ? GPU_TILE : CPU_TILE;
     self->stored_tile = MIN(MIN(self->device.total, host) / STORED_TILES_IN_BUDGET,
                             self->in_host ? GPU_TILE : LARGEST_STORED_TILE);
     deal_homes(self, shares);

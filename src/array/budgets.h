@@ -20,6 +20,7 @@ struct budgets {
     size_t pool;          /* the main devices' own memory together */
     int workers, device_count;
     bool in_host; /* a main device works within the host's budget */
+    bool has_gpu; /* among the main devices */
     bool fp64;    /* every main device has it */
 
     /* Larger tiles gain nothing: those that pass through the host, and those that stay on the devices. */
@@ -42,6 +43,13 @@ static inline int budgets_home(const struct budgets *budgets, size_t tile)
 static inline const char *budgets_selector(const struct budgets *budgets, const char *home, bool fp64)
 {
     return fp64 && !(home && budgets->fp64) ? "fp64" : home;
+}
+
+/* The size of a work-group that shares a run of elements. A CPU is far quicker when one work-item has all of
+ * it. */
+static inline size_t budgets_sharers(const struct budgets *budgets)
+{
+    return budgets->has_gpu ? 256 : 1;
 }
 
 /* Whether a stored array would crowd one device, and fits on all of them together. */

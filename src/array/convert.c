@@ -43,16 +43,19 @@ static size_t convert_longs(const uint64_t *from, enum dtype from_dtype, uint64_
 
 /* Returns how many fit. With `clip` that is all, and `beyond` then stands for the largest integer, which a
  * double may not hold. */
-static size_t round_into(struct integer_range range, double *values, size_t count, bool clip)
+static VECTORISED size_t round_into(struct integer_range range, double *values, size_t count, bool clip)
 {
+    size_t fit = 0;
     for (size_t i = 0; i < count; i++) {
-        double value = rint(values[i]);
-        if (!(value >= range.least && value < range.beyond)) {
-            if (!clip)
-                return i;
-            value = isnan(value) ? 0 : value < range.least ? range.least : range.beyond;
-        }
-        values[i] = value;
+        values[i] = rint(values[i]);
+        fit += (values[i] >= range.least) & (values[i] < range.beyond);
+    }
+    for (size_t i = 0; i < count && fit < count; i++) {
+        if (values[i] >= range.least && values[i] < range.beyond)
+            continue;
+        if (!clip)
+            return i;
+        values[i] = isnan(values[i]) ? 0 : values[i] < range.least ? range.least : range.beyond;
     }
     return count;
 }
@@ -109,9 +112,7 @@ struct element_text element_text(enum dtype dtype, const void *elements, size_t 
     } else if (dtype == DTYPE_UINT64) {
         snprintf(result.text, sizeof result.text, "%" PRIu64, ((const uint64_t *)elements)[index]);
     } else {
-        double value = 0;
-        dtype_to_doubles(dtype, elements, index, 1, &value);
-        result = double_text(value);
+        result = double_text(dtype_element(dtype, elements, index));
     }
     return result;
 }

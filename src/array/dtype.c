@@ -1,6 +1,5 @@
 #include "array/dtype.h"
 
-#include <stdint.h>
 #include <string.h>
 
 const struct dtype_info DTYPES[DTYPE_COUNT] = {
@@ -27,7 +26,7 @@ bool dtype_from_kind(char kind, size_t size, enum dtype *dtype)
     return false;
 }
 
-void dtype_to_doubles(enum dtype dtype, const void *from, size_t first, size_t count, double *to)
+static VECTORISED void to_doubles(enum dtype dtype, const void *from, size_t first, size_t count, double *to)
 {
 #define CONVERT(name, type)                                                                                  \
     if (dtype == (name))                                                                                     \
@@ -35,4 +34,9 @@ void dtype_to_doubles(enum dtype dtype, const void *from, size_t first, size_t c
             to[i] = (double)((const type *)from)[first + i];
     DTYPE_EACH(CONVERT)
 #undef CONVERT
+}
+
+void dtype_to_doubles(enum dtype dtype, const void *from, size_t first, size_t count, double *to)
+{
+    to_doubles(dtype, from, first, count, to);
 }

@@ -2,8 +2,9 @@
 #ifndef ARRAY_DTYPE_H
 #define ARRAY_DTYPE_H
 
+#include "base/util.h"
+
 #include <stdbool.h>
-#include <stddef.h>
 
 enum dtype {
     DTYPE_UINT8,
@@ -43,6 +44,16 @@ extern const struct dtype_info DTYPES[DTYPE_COUNT];
 
 bool dtype_from_name(const char *name, enum dtype *dtype);
 bool dtype_from_kind(char kind, size_t size, enum dtype *dtype);
+
+static ALWAYS_INLINE double dtype_element(enum dtype dtype, const void *elements, size_t index)
+{
+#define ELEMENT(name, type)                                                                                  \
+    if (dtype == (name))                                                                                     \
+        return (double)((const type *)elements)[index];
+    DTYPE_EACH(ELEMENT)
+#undef ELEMENT
+    return 0;
+}
 
 /* Converts `count` elements, starting at element `first` of `from`. */
 void dtype_to_doubles(enum dtype dtype, const void *from, size_t first, size_t count, double *to);

@@ -2,6 +2,7 @@
 
 #include "array/convert.h"
 #include "array/expression.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 
@@ -77,17 +78,16 @@ static struct error *put_kernel(FILE *source, const struct map_kernel *kernel)
 
 struct error *map_kernel_source(const struct map_kernel *kernel, char **source)
 {
-    size_t size;
+    struct draft draft;
     *source = NULL;
-    FILE *stream = open_memstream(source, &size);
+    FILE *stream = draft_begin(&draft);
     if (!stream)
         return error_no_memory();
     put_settings(stream, kernel);
     fputs(CL_WORDS, stream);
     fputs(CL_MAP, stream);
     struct error *error = put_kernel(stream, kernel);
-    bool failed = ferror(stream);
-    if (fclose(stream) != 0 || failed)
+    if (!(*source = draft_end(&draft)))
         error_keep_first(&error, error_no_memory());
     if (error) {
         free(*source);

@@ -3,6 +3,7 @@
 #include "array/expression.h"
 #include "array/map.h"
 #include "array/sweep.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +11,7 @@
 extern const char CL_WORDS[], CL_REDUCE[];
 
 /* As in cl/reduce.cl. */
-enum { GROUP = 256, BLOCK = 64 * GROUP };
+enum { BLOCK = 16384 };
 
 static const char *const NAMES[] = {"a", "b"};
 
@@ -49,17 +50,16 @@ static struct error *put_source(FILE *stream, const char *rule, enum dtype eleme
     return error_wrap(error, "an operator is sum, min, max, or an expression over a and b");
 }
 
-static struct error *find_kernel(clsched *s, const char *rule, enum dtype element, enum dtype scalar,
-                                 const char *name, clsched_kernel **kernel)
+static struct error *find_kernel(const struct work *work, const char *rule, enum dtype element,
+                                 enum dtype scalar, const char *name, clsched_kernel **kernel)
 {
-    char *source = NULL;
-    size_t size;
-    FILE *stream = open_memstream(&source, &size);
-    if (!stream)
+    struct draft draft;
+    if (!draft_begin(&draft))
         return error_no_memory();
-    struct error *error = put_source(stream, rule, element, scalar);
-    bool failed = ferror(stream);
-    if (fclose(stream) != 0 || failed || (!error && !(*kernel = clsched_kernel_from_source(s, source, name))))
+    fprintf(draft.out, "#define GROUP %zu\n", budgets_sharers(work->budgets));
+    struct error *error = put_source(draft.out, rule, element, scalar);
+    char *source = draft_end(&draft);
+    if (!source || (!error && !(*kernel = clsched_kernel_from_source(work->s, source, name))))
         error_keep_first(&error, error_no_memory());
     free(source);
     return error;
@@ -68,6 +68,7 @@ static struct error *find_kernel(clsched *s, const char *rule, enum dtype elemen
 struct reducer {
     struct sink sink;
     clsched_kernel *blocks, *total;
+    size_t group;
     const struct array *result;
 };
 
@@ -88,15 +89,15 @@ static struct error *reduce_tile(struct sink *sink, struct work *work, const str
     struct error *error = work_buffer(work, parts_bytes(sink, &delivery->region), &parts);
     if (!error)
         error = work_submit(
-            work, CLSCHED_TASK(.kernel = self->blocks, .global = {blocks * GROUP}, .local = {GROUP},
-                               .name = "reduce",
+            work, CLSCHED_TASK(.kernel = self->blocks, .global = {blocks * self->group},
+                               .local = {self->group}, .name = "reduce",
                                .devices = budgets_selector(work->budgets, delivery->devices, doubles),
                                CLSCHED_ARGS(CLSCHED_OUT(parts), CLSCHED_IN(delivery->buffer),
                                             CLSCHED_ULONG(count))));
     if (!error)
         error = work_submit(
-            work, CLSCHED_TASK(.kernel = self->total, .global = {GROUP}, .local = {GROUP}, .name = "reduce",
-                               .devices = budgets_selector(work->budgets, NULL, doubles),
+            work, CLSCHED_TASK(.kernel = self->total, .global = {self->group}, .local = {self->group},
+                               .name = "reduce", .devices = budgets_selector(work->budgets, NULL, doubles),
                                CLSCHED_ARGS(CLSCHED_INOUT(self->result->tiles[0]), CLSCHED_IN(parts),
                                             CLSCHED_ULONG(blocks), CLSCHED_INT(delivery->tile > 0))));
     clsched_buffer_release(parts);
@@ -115,10 +116,10 @@ static enum dtype scalar_for(const struct budgets *budgets, enum builtin builtin
 struct error *array_reduce(struct work *work, struct array *array, const char *rule, struct array **result)
 {
     enum dtype element = array->layout.dtype, scalar = scalar_for(work->budgets, builtin_of(rule), element);
-    struct reducer reducer = {0};
+    struct reducer reducer = {.group = budgets_sharers(work->budgets)};
     *result = NULL;
-    struct error *error = find_kernel(work->s, rule, element, scalar, "reduce_blocks", &reducer.blocks);
-    if (error || (error = find_kernel(work->s, rule, scalar, scalar, "reduce_into", &reducer.total)) ||
+    struct error *error = find_kernel(work, rule, element, scalar, "reduce_blocks", &reducer.blocks);
+    if (error || (error = find_kernel(work, rule, scalar, scalar, "reduce_into", &reducer.total)) ||
         (error = array_new_whole(work, &(struct layout){scalar, 1, {1}}, true, result)))
         return error;
     reducer.sink = sink_new(work, array, reduce_tile);
@@ -141,6 +142,7 @@ static struct region same_region(const struct array *array, int input, const str
 static struct error *combine_make(const struct array *array, struct work *work, const struct request *request,
                                   clsched_buffer *const *inputs, clsched_buffer **result)
 {
+    enum { GROUP = 256 };
     size_t count = region_count(&array->layout, &request->region);
     return work_submit(work, CLSCHED_TASK(.kernel = array->state, .global = {round_up(count, GROUP)},
                                           .local = {GROUP}, .name = "reduce",
@@ -163,7 +165,7 @@ struct error *array_combine(struct work *work, struct array *const pair[2], cons
     if (builtin_of(rule) == BUILTINS)
         return array_map(work, &(struct map){rule, 2, NAMES, pair, &layout->dtype}, result);
     clsched_kernel *kernel = NULL;
-    struct error *error = find_kernel(work->s, rule, layout->dtype, layout->dtype, "combine_pairs", &kernel);
+    struct error *error = find_kernel(work, rule, layout->dtype, layout->dtype, "combine_pairs", &kernel);
     return error ? error
                  : array_new_lazy(work, layout, &(struct lazy){&COMBINE, kernel, true, 0, 2, pair}, result);
 }

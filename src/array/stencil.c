@@ -19,8 +19,8 @@ const clsched_arg_kind ELEMENT_KINDS[DTYPE_COUNT] = {
     [DTYPE_FLOAT32] = CLSCHED_ARG_FLOAT, [DTYPE_FLOAT64] = CLSCHED_ARG_DOUBLE,
 };
 
-/* It is fixed because PoCL compiles anew for each size. */
-enum { SHIFT_GROUP = 128 };
+/* Elements of a row for each work-group of cl/halo.cl, and its size on a GPU. */
+enum { SHIFT_RUN = 4096, SHIFT_GROUP = 64 };
 
 static const char AXES[] = "xyz";
 
@@ -174,17 +174,19 @@ static struct error *reframe(const struct run *run, const struct slot *slot, con
     free(source);
     struct error *error = kernel ? work_buffer(run->work, bytes, output) : error_no_memory();
     size_t width = (size_t)to_shape[0], height = (size_t)to_shape[1];
+    size_t group = MIN(budgets_sharers(run->work->budgets), SHIFT_GROUP);
     return error ? error
                  : work_submit(run->work,
                                CLSCHED_TASK(.kernel = kernel, .name = run->shared->stencil.name,
                                             .devices = run->devices,
-                                            .global = {round_up(width, SHIFT_GROUP), height,
+                                            .global = {divide_up(width, SHIFT_RUN) * group, height,
                                                        bytes / size / width / height},
-                                            .local = {SHIFT_GROUP, 1, 1},
+                                            .local = {group, 1, 1},
                                             CLSCHED_ARGS(CLSCHED_OUT(*output), CLSCHED_IN(input),
                                                          CLSCHED_STRUCT(to_shape), CLSCHED_STRUCT(from_shape),
                                                          CLSCHED_STRUCT(offset),
-                                                         CLSCHED_INT(run->shared->stencil.edge))));
+                                                         CLSCHED_INT(run->shared->stencil.edge),
+                                                         CLSCHED_LONG(SHIFT_RUN))));
 }
 
 static bool same_box(const struct box *a, const struct box *b)

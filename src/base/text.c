@@ -97,3 +97,19 @@ struct size_text duration_text(double seconds)
         snprintf(result.text, sizeof result.text, "%ld h %02ld min", whole / 3600, whole / 60 % 60);
     return result;
 }
+
+FILE *draft_begin(struct draft *draft)
+{
+    *draft = (struct draft){0};
+    return draft->out = open_memstream(&draft->text, &draft->size);
+}
+
+char *draft_end(struct draft *draft)
+{
+    bool failed = !draft->out || ferror(draft->out);
+    if ((draft->out && fclose(draft->out) != 0) || failed) {
+        free(draft->text);
+        return NULL;
+    }
+    return draft->text;
+}

@@ -5,9 +5,22 @@
 #include "base/error.h"
 
 #include <locale.h>
+#include <stdio.h>
 
 /* A string for the caller to free, or NULL when there is no memory. Numbers use a decimal point. */
 PRINTF_LIKE(1) char *text_format(const char *format, ...);
+
+/* A string that is printed in parts. It must not move between these calls. */
+struct draft {
+    FILE *out;
+    char *text;
+    size_t size;
+};
+
+/* Each returns NULL when there is no memory, and the second also if the first did. The caller frees the
+ * string. */
+FILE *draft_begin(struct draft *draft);
+char *draft_end(struct draft *draft);
 
 /* The "C" locale, for uselocale and strtod_l. */
 locale_t text_locale(void);

@@ -12,6 +12,17 @@
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 
+/* For a function that is written once, and compiled for each constant that it is given. */
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
+/* For a static function whose loops gain from wide vectors. It is also compiled for AVX2, which gives the
+ * same bits, and the loader chooses. TSan has not started by then. */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+#define VECTORISED __attribute__((target_clones("avx2", "default")))
+#else
+#define VECTORISED
+#endif
+
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
 #define GIB ((size_t)1 << 30)

@@ -1,5 +1,6 @@
 #include "device/signature.h"
 
+#include "base/text.h"
 #include "base/util.h"
 
 #include <stdio.h>
@@ -85,17 +86,17 @@ static struct error *describe_kernel(cl_program program, const char *name, FILE 
 
 struct error *signatures_describe(cl_program program, char **text)
 {
-    size_t size = 0, text_size;
+    size_t size = 0;
     struct error *error = CL_CALL(clGetProgramInfo, program, CL_PROGRAM_KERNEL_NAMES, 0, NULL, &size);
     char *names = calloc(1, size + 1), *rest = NULL;
-    FILE *out = names ? open_memstream(text, &text_size) : NULL;
-    if (!out)
+    struct draft draft;
+    if (!draft_begin(&draft) || !names)
         error_keep_first(&error, error_no_memory());
     if (!error && size)
         error = CL_CALL(clGetProgramInfo, program, CL_PROGRAM_KERNEL_NAMES, size, names, NULL);
     for (char *name; !error && (name = strtok_r(rest ? NULL : names, ";", &rest));)
-        error = describe_kernel(program, name, out);
-    if (out && (fclose(out) != 0 || !*text))
+        error = describe_kernel(program, name, draft.out);
+    if (!(*text = draft_end(&draft)))
         error_keep_first(&error, error_no_memory());
     free(names);
     return error;

@@ -1,6 +1,7 @@
 /* Help texts, made from the comments in graph files and from the table of ops. */
 #include "graph/graph.h"
 
+#include "base/text.h"
 #include "graph/recipes.h"
 
 #include <stdio.h>
@@ -11,16 +12,12 @@ enum { HELP_COLUMN = 30 };
 
 char *capture(void (*print)(FILE *out, const void *subject), const void *subject)
 {
-    char *text = NULL;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
+    struct draft draft;
+    FILE *out = draft_begin(&draft);
     if (!out)
         return NULL;
     print(out, subject);
-    if (fclose(out) == 0)
-        return text;
-    free(text);
-    return NULL;
+    return draft_end(&draft);
 }
 
 /* Pads a line that has `width` characters so far. */

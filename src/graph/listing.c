@@ -190,9 +190,8 @@ static struct error *take_pattern(struct lister *lister, const char *path, const
 
 static char *describe_passed_over(text_list *paths)
 {
-    char *text = NULL;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
+    struct draft draft;
+    FILE *out = draft_begin(&draft);
     if (!out)
         return NULL;
     qsort(paths->at, paths->count, sizeof *paths->at, compare_texts);
@@ -201,8 +200,7 @@ static char *describe_passed_over(text_list *paths)
         fprintf(out, "%s %s", i ? "," : "", paths->at[i]);
     if (paths->count > MOST_NAMED)
         fprintf(out, ", and %zu more", paths->count - MOST_NAMED);
-    fclose(out);
-    return text;
+    return draft_end(&draft);
 }
 
 static struct error *exclude(struct lister *lister, const char *path)

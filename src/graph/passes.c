@@ -1,5 +1,7 @@
 #include "graph/passes.h"
 
+#include "base/text.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -29,8 +31,8 @@ static struct error *make_request(struct listing_request *request, const struct 
 /* NULL when there is no memory. */
 static char *make_key(const struct listing_request *request, const struct step *step, size_t *size)
 {
-    char *key = NULL;
-    FILE *out = open_memstream(&key, size);
+    struct draft draft;
+    FILE *out = draft_begin(&draft);
     if (!out)
         return NULL;
     fprintf(out, "%p", (const void *)step);
@@ -38,10 +40,9 @@ static char *make_key(const struct listing_request *request, const struct step *
         fprintf(out, "%c+%s", '\0', request->paths.at[i]);
     for (size_t i = 0; i < request->excluded.count; i++)
         fprintf(out, "%c-%s", '\0', request->excluded.at[i]);
-    if (fclose(out) == 0)
-        return key;
-    free(key);
-    return NULL;
+    char *key = draft_end(&draft);
+    *size = draft.size;
+    return key;
 }
 
 static struct error *list_once(struct passes *passes, const struct listing_request *request, const char *key,

@@ -1,5 +1,6 @@
 #include "io/choice.h"
 
+#include "base/text.h"
 #include "base/util.h"
 #include "io/format.h"
 
@@ -28,9 +29,8 @@ struct error *choices_add_numbered(struct choices *choices, const char *remark)
 
 static char *list_choices(const struct choices *choices)
 {
-    char *text = NULL;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
+    struct draft draft;
+    FILE *out = draft_begin(&draft);
     if (!out)
         return NULL;
     for (size_t i = 0; i < MIN(choices->all.count, MOST_LISTED); i++) {
@@ -40,8 +40,7 @@ static char *list_choices(const struct choices *choices)
     }
     if (choices->all.count > MOST_LISTED)
         fputs(", ...", out);
-    fclose(out);
-    return text;
+    return draft_end(&draft);
 }
 
 struct error *choices_pick(const struct choices *choices, const char *wanted, const struct choice **choice)

@@ -34,8 +34,8 @@ struct step {
 
 /* In strips narrow enough for the lines that they touch to stay in the cache, even where a stride is a power
  * of two. Inlined, so that `size` is a constant. */
-static inline __attribute__((always_inline)) void transpose(char *to, const char *from, struct step rows,
-                                                            struct step columns, size_t size)
+static ALWAYS_INLINE void transpose(char *to, const char *from, struct step rows, struct step columns,
+                                    size_t size)
 {
     enum { STRIP = 16 };
     if (rows.length == 1 || columns.from <= STRIP * size) {

@@ -1,6 +1,6 @@
 clsched_layer(ops
   SOURCES op.c table.c tiles.c shares.c slices.c launch.c
-          csv.c fill.c info.c map.c preview.c psf.c read.c stats.c widefield.c write.c
+          csv.c fill.c info.c map.c moments.c preview.c psf.c read.c stats.c widefield.c write.c
           deconvolve/convolve.c deconvolve/deconvolve.c deconvolve/tiling.c
           deconvolve/geometry.c deconvolve/halo.c deconvolve/psf.c deconvolve/resample.c deconvolve/solver.c
           deconvolve/with_fused_passes.c deconvolve/with_library.c
@@ -18,9 +18,6 @@ clsched_embed(clsched_ops CL_FUSED_STAGES ${PROJECT_SOURCE_DIR}/cl/fused_stages.
 clsched_embed(clsched_ops CL_GRID ${PROJECT_SOURCE_DIR}/cl/grid.cl)
 clsched_embed(clsched_ops CL_RICHARDSON_LUCY ${PROJECT_SOURCE_DIR}/cl/richardson_lucy.cl)
 clsched_embed(clsched_ops CL_STATS ${PROJECT_SOURCE_DIR}/cl/stats.cl)
-
-# At -O2, GCC leaves loops of unknown length scalar.
-set_source_files_properties(fill.c stats.c PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
 
 # VkFFT's host code only prints kernels, and takes minutes to optimise.
 set_source_files_properties(fft/vkfft.c PROPERTIES COMPILE_OPTIONS -O0)

@@ -130,16 +130,17 @@ static struct error *csv_replay(struct op_call *call, const char *memo, size_t s
 
 static struct error *append_row(struct op_call *call)
 {
-    FILE *lines = open_memstream(&call->memo, &call->memo_size);
+    struct draft draft;
+    FILE *lines = draft_begin(&draft);
     if (!lines)
         return error_no_memory();
     put_header(lines, call, call->own);
     fwrite("\n", 2, 1, lines);
     put_values(lines, call, call->own);
     fwrite("\n", 2, 1, lines);
-    bool failed = ferror(lines);
-    if (fclose(lines) != 0 || failed || !call->memo)
+    if (!(call->memo = draft_end(&draft)))
         return error_no_memory();
+    call->memo_size = draft.size;
     return call->defers ? NULL : csv_replay(call, call->memo, call->memo_size);
 }
 

@@ -25,7 +25,7 @@ enum {
     GAP = 4,
     GAP_GREY = 96,
     BLOCK = 1024,
-    SAMPLES = 1 << 15, /* from which the contrast is chosen */
+    SAMPLES = 1 << 14, /* from which the contrast is chosen */
 };
 
 struct view {
@@ -81,30 +81,48 @@ static struct sheet plan_sheet(const struct layout *layout)
     sheet.png = (png_image){.version = PNG_IMAGE_VERSION,
                             .width = (png_uint_32)(sheet.pixels[X] + margin),
                             .height = (png_uint_32)(sheet.pixels[Y] + margin),
-                            .format = PNG_FORMAT_GRAY};
+                            .format = PNG_FORMAT_GRAY,
+                            .flags = PNG_IMAGE_FLAG_FAST};
     return sheet;
 }
 
-/* Takes in `count` voxels of one row, from flat index `index` on. NaN and infinities are passed over. */
-static void project_row(const struct sheet *sheet, size_t index, const double *values, size_t count,
-                        double *maxima)
+/* NaN and infinities are passed over. */
+static inline double larger(double value, double most)
+{
+    return MAX(value < INFINITY ? value : -INFINITY, most);
+}
+
+/* Puts the maxima of their bins in place of the voxels of a row from `x` on, and returns how many those are.
+ */
+static size_t fold_into_bins(const struct sheet *sheet, size_t x, double *values, size_t count)
+{
+    size_t length = sheet->length[X], bins = sheet->bins[X], rest = x * bins % length, folded = 0;
+    for (size_t i = 0; i < count; rest -= length) {
+        double most = -INFINITY;
+        for (; rest < length && i < count; rest += bins)
+            most = larger(values[i++], most);
+        values[folded++] = most;
+    }
+    return folded;
+}
+
+/* Takes in `count` voxels of one row, from flat index `index` on. */
+static VECTORISED void project_row(const struct sheet *sheet, size_t index, double *values, size_t count,
+                                   double *maxima)
 {
     const size_t *length = sheet->length, *bins = sheet->bins;
-    size_t x = index % length[X], row = index / length[X];
+    size_t x = index % length[X], row = index / length[X], bin = x * bins[X] / length[X];
     size_t y = row % length[Y] * bins[Y] / length[Y], z = row / length[Y] % length[Z] * bins[Z] / length[Z];
-    double *top = maxima + y * bins[X], *front = maxima + sheet->views[1].first + z * bins[X];
+    double *top = maxima + y * bins[X] + bin, *front = maxima + sheet->views[1].first + z * bins[X] + bin;
     double *side = maxima + sheet->views[2].first + y * bins[Z] + z, most = *side;
-    size_t bin = x * bins[X] / length[X], rest = x * bins[X] % length[X];
+    if (bins[X] < length[X])
+        count = fold_into_bins(sheet, x, values, count);
+#pragma omp simd reduction(max : most)
     for (size_t i = 0; i < count; i++) {
-        double value = values[i] < INFINITY ? values[i] : -INFINITY;
-        top[bin] = MAX(value, top[bin]);
-        front[bin] = MAX(value, front[bin]);
+        double value = larger(values[i], -INFINITY);
+        top[i] = MAX(value, top[i]);
+        front[i] = MAX(value, front[i]);
         most = MAX(value, most);
-        rest += bins[X];
-        if (rest >= length[X]) {
-            rest -= length[X];
-            bin++;
-        }
     }
     *side = most;
 }
@@ -138,7 +156,7 @@ static struct contrast choose_contrast(const struct sheet *sheet, const double *
     for (size_t i = 0; i < bins; i++) {
         if (!isfinite(maxima[i]))
             continue;
-        full = (struct contrast){fmin(full.black, maxima[i]), fmax(full.white, maxima[i])};
+        full = (struct contrast){MIN(full.black, maxima[i]), MAX(full.white, maxima[i])};
         if (i % step == 0)
             samples[count++] = maxima[i];
     }
@@ -155,8 +173,8 @@ static png_byte grey(double value, struct contrast contrast)
         return 0;
     if (contrast.white == contrast.black)
         return value == 0 ? 0 : 128;
-    return (png_byte)lround(255 *
-                            fmin(fmax((value - contrast.black) / (contrast.white - contrast.black), 0), 1));
+    double share = (value - contrast.black) / (contrast.white - contrast.black);
+    return (png_byte)lrint(255 * MIN(MAX(share, 0), 1));
 }
 
 static void draw(const struct sheet *sheet, const double *maxima, struct contrast contrast, png_byte *picture)

@@ -160,20 +160,34 @@ static double sum_along(size_t length, double sigma)
     return sum;
 }
 
+static size_t gaussian_scratch(const struct op_call *call, const struct layout *layout,
+                               const struct region *tile)
+{
+    (void)call;
+    return tile->shape[layout->rank - 1] * sizeof(double);
+}
+
+/* A Gaussian is a product over its axes, and so is its sum. */
 static struct error *gaussian_tile(const struct tile *tile)
 {
     const struct value *values = tile->call->values;
     const struct layout *layout = &tile->layout;
-    /* A Gaussian is a product over its axes, and so is its sum. */
-    double total = 1;
-    for (int axis = 0; axis < layout->rank; axis++)
+    int last = layout->rank - 1;
+    size_t width = tile->region.shape[last];
+    double total = 1, *row = tile->scratch;
+    for (int axis = 0; axis <= last; axis++)
         total *= sum_along(layout->shape[axis], scale_on(values, axis));
-    for (size_t i = 0; i < tile->count; i++) {
+    for (size_t x = 0; x < width; x++)
+        row[x] =
+            exp(exponent(tile->region.start[last] + x, layout->shape[last], scale_on(values, last))) / total;
+    for (size_t first = 0; first < tile->count; first += width) {
         double sum = 0;
-        size_t rest = region_index(layout, &tile->region, i);
-        for (int axis = layout->rank - 1; axis >= 0; rest /= layout->shape[axis--])
+        size_t rest = region_index(layout, &tile->region, first) / layout->shape[last];
+        for (int axis = last - 1; axis >= 0; rest /= layout->shape[axis--])
             sum += exponent(rest % layout->shape[axis], layout->shape[axis], scale_on(values, axis));
-        ((float *)tile->data)[i] = (float)(exp(sum) / total);
+        double factor = exp(sum);
+        for (size_t x = 0; x < width; x++)
+            ((float *)tile->data)[first + x] = (float)(factor * row[x]);
     }
     return NULL;
 }
@@ -208,7 +222,7 @@ static struct error *widefield_tile(const struct tile *tile)
 static struct error *psf_submit(struct op_call *call)
 {
     if (!is_widefield(call->values))
-        return op_produce(call, &(struct tile_source){"psf", gaussian_tile});
+        return op_produce(call, &(struct tile_source){"psf", gaussian_tile, gaussian_scratch});
     struct tile_source source = {"psf", widefield_tile, widefield_scratch, .whole_units = true};
     memcpy(source.unit, call->result->layout.shape, sizeof source.unit);
     return op_produce(call, &source);

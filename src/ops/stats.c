@@ -1,7 +1,7 @@
-/* Blocks that fit the cache are summed in two passes and merged in a fixed order, so the bits never depend
- * on timing, and a large mean does not swamp a small spread. */
+/* Tiles are merged in their order, so the bits never depend on timing. */
 #include "base/text.h"
 #include "base/util.h"
+#include "ops/moments.h"
 #include "ops/tiles.h"
 
 #include <math.h>
@@ -16,121 +16,15 @@ static const char *const NAMES[FIELDS] = {"min", "max", "mean", "std", "sum"};
 
 static const struct param PARAMS[] = {{NULL}};
 
-/* Independent sums in several lanes let the compiler use vectors without reordering any addition. */
-enum { BLOCK = 2048, LANES = 8 };
-
 /* As in cl/stats.cl. */
-enum { DEVICE_GROUP = 256, DEVICE_BLOCK = 32 * DEVICE_GROUP };
-struct device_block {
-    double least, most, sum, centre, rest, squares;
-};
+enum { DEVICE_GROUP = 256, DEVICE_BLOCK = 64 * DEVICE_GROUP };
 
 /* Reading back less than this is quicker than a kernel. */
 static const size_t LEAST_FOR_DEVICE = 4 * MIB;
 
-struct moments {
-    size_t count;
-    double least, most;
-    long double sum, mean;
-    long double squares; /* of the deviations from the mean */
-};
-
-/* `values` has room up to the next multiple of LANES. */
-static void pad(double *values, size_t count, double value)
-{
-    for (size_t i = count; i % LANES; i++)
-        values[i] = value;
-}
-
-static void find_extremes(double *values, size_t count, struct moments *block)
-{
-    pad(values, count, values[0]);
-    double least[LANES], most[LANES];
-    for (int lane = 0; lane < LANES; lane++)
-        least[lane] = most[lane] = values[0];
-    for (size_t i = 0; i < count; i += LANES) {
-        for (int lane = 0; lane < LANES; lane++) {
-            least[lane] = MIN(values[i + lane], least[lane]);
-            most[lane] = MAX(values[i + lane], most[lane]);
-        }
-    }
-    block->least = block->most = values[0];
-    for (int lane = 0; lane < LANES; lane++) {
-        block->least = MIN(least[lane], block->least);
-        block->most = MAX(most[lane], block->most);
-    }
-}
-
-/* Sums the deviations from `centre`, and their squares. */
-static void sum_about(double centre, double *values, size_t count, long double *sum, long double *squares)
-{
-    pad(values, count, centre);
-    double first[LANES] = {0}, second[LANES] = {0};
-    for (size_t i = 0; i < count; i += LANES) {
-        for (int lane = 0; lane < LANES; lane++) {
-            double deviation = values[i + lane] - centre;
-            first[lane] += deviation;
-            second[lane] += deviation * deviation;
-        }
-    }
-    *sum = *squares = 0;
-    for (int lane = 0; lane < LANES; lane++) {
-        *sum += first[lane];
-        *squares += second[lane];
-    }
-}
-
-/* `rest` is what the rounding of `centre` left of the mean, summed. */
-static void recentre(struct moments *block, double centre, long double rest)
-{
-    block->mean = centre + rest / block->count;
-    block->squares -= rest * rest / block->count;
-}
-
-static struct moments measure(double *values, size_t count)
-{
-    struct moments block = {.count = count};
-    find_extremes(values, count, &block);
-    sum_about(0, values, count, &block.sum, &block.squares);
-    double centre = (double)(block.sum / count);
-    long double rest;
-    sum_about(centre, values, count, &rest, &block.squares);
-    recentre(&block, centre, rest);
-    for (size_t i = 0; isnan(block.sum) && i < count; i++)
-        if (isnan(values[i]))
-            block.least = block.most = NAN;
-    return block;
-}
-
-/* By the formula of Chan, Golub and LeVeque. */
-static void merge(struct moments *total, const struct moments *block)
-{
-    if (total->count == 0) {
-        *total = *block;
-        return;
-    }
-    long double step = block->mean - total->mean;
-    long double weight = (long double)block->count / (total->count + block->count);
-    total->squares += block->squares + step * step * weight * total->count;
-    total->mean += step * weight;
-    total->sum += block->sum;
-    total->count += block->count;
-    if (block->least < total->least || isnan(block->least))
-        total->least = block->least;
-    if (block->most > total->most || isnan(block->most))
-        total->most = block->most;
-}
-
 static struct error *measure_tile(const struct tile *tile)
 {
-    struct moments total = {0};
-    double values[BLOCK];
-    for (size_t done = 0; done < tile->count; done += BLOCK) {
-        size_t count = MIN(tile->count - done, BLOCK);
-        dtype_to_doubles(tile->layout.dtype, tile->data, done, count, values);
-        struct moments block = measure(values, count);
-        merge(&total, &block);
-    }
+    struct moments total = moments_of(tile->layout.dtype, tile->data, tile->count);
     memcpy(tile->part, &total, sizeof total);
     return NULL;
 }
@@ -140,7 +34,7 @@ static void add_to_total(const struct tile *tile, const struct moments *moments)
 {
     struct moments *total = tile->call->own;
     double *record = tile->carry;
-    merge(total, moments);
+    moments_merge(total, moments);
     record[MINIMUM] = total->least;
     record[MAXIMUM] = total->most;
     record[SUM] = (double)total->sum;
@@ -157,7 +51,7 @@ static struct error *merge_tile(const struct tile *tile)
 static size_t blocks_bytes(const struct op_call *call, const struct layout *layout, const struct region *tile)
 {
     (void)call;
-    return divide_up(region_count(layout, tile), DEVICE_BLOCK) * sizeof(struct device_block);
+    return divide_up(region_count(layout, tile), DEVICE_BLOCK) * sizeof(struct block_sums);
 }
 
 static struct error *measure_on_device(struct work *work, const struct layout *layout,
@@ -177,13 +71,9 @@ static struct error *measure_on_device(struct work *work, const struct layout *l
 static struct error *merge_blocks(const struct tile *tile)
 {
     struct moments total = {0};
-    const struct device_block *from = tile->part;
-    for (size_t done = 0; done < tile->count; done += DEVICE_BLOCK, from++) {
-        struct moments block = {MIN(tile->count - done, DEVICE_BLOCK), from->least, from->most, from->sum,
-                                .squares = from->squares};
-        recentre(&block, from->centre, from->rest);
-        merge(&total, &block);
-    }
+    const struct block_sums *sums = tile->part;
+    for (size_t done = 0; done < tile->count; done += DEVICE_BLOCK)
+        moments_add_block(&total, sums++, MIN(tile->count - done, DEVICE_BLOCK));
     add_to_total(tile, &total);
     return NULL;
 }

@@ -1,5 +1,7 @@
 #include "document.h"
 
+#include "base/text.h"
+
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -29,13 +31,11 @@ struct error *document_write(struct document *document, const struct outcome *ou
 {
     if (!document->path)
         return NULL;
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    bool printed = out && document->print(out, outcome) && !ferror(out);
-    printed &= out && fclose(out) == 0 && text;
-    struct error *error = !printed                ? error_no_memory()
-                          : document->output.path ? write_whole(&document->output, text, size)
+    struct draft draft;
+    bool printed = draft_begin(&draft) && document->print(draft.out, outcome);
+    char *text = draft_end(&draft);
+    struct error *error = !printed || !text       ? error_no_memory()
+                          : document->output.path ? write_whole(&document->output, text, draft.size)
                                                   : write_through(document->path, text);
     output_discard(&document->output);
     free(text);

@@ -1,5 +1,6 @@
 #include "escape.h"
 
+#include "base/text.h"
 #include "base/util.h"
 
 #include <locale.h>
@@ -46,14 +47,10 @@ void print_for_shell(FILE *out, const char *text)
 
 char *escaped(const char *text, bool keep_newlines)
 {
-    char *result = NULL;
-    size_t size;
-    FILE *out = open_memstream(&result, &size);
-    if (out) {
-        print_escaped(out, text, keep_newlines);
-        fclose(out);
-    }
-    return result;
+    struct draft draft;
+    if (draft_begin(&draft))
+        print_escaped(draft.out, text, keep_newlines);
+    return draft_end(&draft);
 }
 
 void print_for_html(FILE *out, const char *text)

@@ -1,6 +1,7 @@
 #include "graph/journal/journal.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "base/util.h"
 
 #include <errno.h>
@@ -90,16 +91,12 @@ static int save_task(clsched_call *call, void *user)
 /* For the caller to free. NULL when there is no memory. */
 static char *record_text(const struct record *record, size_t *size)
 {
-    char *text = NULL;
-    FILE *out = open_memstream(&text, size);
-    if (!out)
-        return NULL;
-    record_print(out, record);
-    bool failed = ferror(out);
-    if (fclose(out) == 0 && !failed)
-        return text;
-    free(text);
-    return NULL;
+    struct draft draft;
+    if (draft_begin(&draft))
+        record_print(draft.out, record);
+    char *text = draft_end(&draft);
+    *size = draft.size;
+    return text;
 }
 
 static bool may_replace(struct witness *witness, const char *path)

@@ -1,6 +1,7 @@
 /* libhdf5, with its messages caught, for one thread at a time. */
 #include "io/hdf5/hdf5.h"
 
+#include "base/text.h"
 #include "base/util.h"
 
 #include <pthread.h>
@@ -112,9 +113,8 @@ static void close_attribute(const struct attribute *attribute)
 static char *join_strings(const struct attribute *attribute, char *strings, size_t size, const char *glue)
 {
     bool are_pointers = H5Tis_variable_str(attribute->type) > 0;
-    char *text = NULL;
-    size_t length;
-    FILE *out = open_memstream(&text, &length);
+    struct draft draft;
+    FILE *out = draft_begin(&draft);
     for (size_t i = 0; i < attribute->count; i++) {
         char *string = are_pointers ? ((char **)strings)[i] : strings + i * size;
         if (out)
@@ -123,9 +123,7 @@ static char *join_strings(const struct attribute *attribute, char *strings, size
         if (are_pointers)
             H5free_memory(string);
     }
-    if (out)
-        fclose(out);
-    return text;
+    return draft_end(&draft);
 }
 
 char *hdf5_text(hid_t object, const char *name, const char *glue)

@@ -33,9 +33,8 @@ const char *ome_type(enum dtype dtype)
  * default. */
 bool ome_write(TIFF *tiff, const struct layout *layout)
 {
-    char *text = NULL;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
+    struct draft draft;
+    FILE *out = draft_begin(&draft);
     if (!out)
         return false;
     locale_t previous = uselocale(text_locale());
@@ -57,8 +56,8 @@ bool ome_write(TIFF *tiff, const struct layout *layout)
     fprintf(out, "<TiffData IFD=\"0\" PlaneCount=\"%zu\"/></Pixels></Image></OME>",
             layout->shape[AXIS_T] * layout->shape[AXIS_C] * layout->shape[AXIS_Z]);
     uselocale(previous);
-    bool done = !ferror(out);
-    done = fclose(out) == 0 && done && TIFFSetField(tiff, TIFFTAG_IMAGEDESCRIPTION, text);
+    char *text = draft_end(&draft);
+    bool done = text && TIFFSetField(tiff, TIFFTAG_IMAGEDESCRIPTION, text);
     free(text);
     return done;
 }

@@ -44,9 +44,8 @@ static void write_sizes(FILE *out, const struct fused_design *design, int axis)
 
 char *fused_source(const struct fused_design *design, int axis)
 {
-    char *text = NULL;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
+    struct draft draft;
+    FILE *out = draft_begin(&draft);
     if (!out)
         return NULL;
     const struct axis_design *own = &design->axes[axis];
@@ -61,11 +60,7 @@ char *fused_source(const struct fused_design *design, int axis)
     if (axis == 2)
         write_twist(out, own->first);
     uselocale(previous);
-    bool failed = ferror(out);
-    if (fclose(out) == 0 && !failed)
-        return text;
-    free(text);
-    return NULL;
+    return draft_end(&draft);
 }
 
 /* The table of an axis has at most four entries for each point. */

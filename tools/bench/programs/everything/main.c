@@ -11,7 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const double SMALL = 3e4, LARGE_ON_CPU = 4e7, LARGE_ON_GPU = 4e8;
+/* In elements. */
+static const double SMALL = 3e4, LARGE = 4e7, LARGE_BESIDE_GPU = 1.2e8, LARGE_ON_GPU = 4e8;
 
 /* Each side takes its best of several runs, fewer if they are long. */
 static const double ENOUGH_SECONDS = 0.5;
@@ -217,7 +218,8 @@ static void try_case(const struct bench_case *of, const struct limits *limits, u
 {
     clsched *s = of->kind == COLLECTS ? clsched_open(CLSCHED_OPTIONS(.devices = "0,1", .isolate = true))
                                       : ours_open(0);
-    double large = (limits->gpu ? LARGE_ON_GPU : LARGE_ON_CPU) * (of->size ? of->size : 1);
+    double large = !limits->gpu ? LARGE : of->kind == ON_DEVICE ? LARGE_ON_GPU : LARGE_BESIDE_GPU;
+    large *= of->size ? of->size : 1;
     seed = identity_with_number(identity_with_text(seed, of->name), is_large);
     struct trial self = {of, limits,
                          inputs_draw(s, seed, is_large ? large : SMALL, of->second, of->only_float32)};
