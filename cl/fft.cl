@@ -16,6 +16,14 @@ kernel void take(global float2 *restrict work, global const PIXEL *restrict inpu
                              : (float2)((float)input[at], 0);
 }
 
+/* Scaled so that the squares stay in range. PoCL's hypot takes longer than the transform. */
+float magnitude(float2 z)
+{
+    float size = fabs(z.x) + fabs(z.y), scale = size > 0x1p50F ? 0x1p-80F : size < 0x1p-50F ? 0x1p90F : 1;
+    z *= scale;
+    return sqrt(z.x * z.x + z.y * z.y) / scale;
+}
+
 kernel void give(global float *restrict result, global const float2 *restrict work, ulong first, ulong count,
                  float scale, int part)
 {
@@ -28,6 +36,6 @@ kernel void give(global float *restrict result, global const float2 *restrict wo
     else
         result[at] = part == REAL        ? z.x
                      : part == IMAGINARY ? z.y
-                     : part == MAGNITUDE ? hypot(z.x, z.y)
+                     : part == MAGNITUDE ? magnitude(z)
                                          : atan2(z.y, z.x);
 }

@@ -27,8 +27,6 @@ typedef VECTOR(MEASURED, 2) measured_point;
 #define LOAD_REAL(from) *(from)
 #endif
 
-INLINE void twist(point *v);
-
 /* ---- Bins ---- */
 
 #if LANES == 8

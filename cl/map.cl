@@ -81,9 +81,9 @@ void store(global RESULT *to, ulong count, real values)
  * have 32 bits, so 1 stands for every index from UINT_MAX - 1 on. */
 void note_misfit(volatile global uint *misfit, ulong index, real values)
 {
-    real rounded = rint(values);
+    real rounded = ROUNDED(values);
     int4 fits = convert_int4(rounded >= LEAST && rounded < BEYOND);
-    if (all(fits))
+    if (as_long(fits.lo & fits.hi) == -1)
         return;
     index += !fits.s0 ? 0 : !fits.s1 ? 1 : !fits.s2 ? 2 : 3;
     uint mark = UINT_MAX - (uint)min(index, (ulong)UINT_MAX - 1);

@@ -1,46 +1,59 @@
-/* The sums of blocks of an array, for src/ops/stats.c, which defines ELEMENT before this text. */
+/* The moments of blocks of an array, for src/ops/stats.c, which defines ELEMENT before this text. A
+ * work-group passes over its block twice, the second time from the cache. */
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 
 #define GROUP 256
-#define BLOCK (64 * GROUP)
+#define BLOCK (32 * GROUP)
 
-/* As in src/ops/moments.h. */
+/* As struct block_sums in src/ops/moments.h. */
 typedef struct {
     double least, most, sum;
     double centre, deviations, squares;
-} block_sums;
+} block;
 
-/* The extremes keep a NaN. */
-block_sums joined(block_sums a, block_sums b)
+/* Leaves the sums of x and y, and the extremes of z and w, in shares[0]. */
+void add_up(local double4 *shares, double4 own)
 {
-    a.least = a.least < b.least || isnan(a.least) ? a.least : b.least;
-    a.most = a.most > b.most || isnan(a.most) ? a.most : b.most;
-    a.sum += b.sum;
-    a.deviations += b.deviations;
-    a.squares += b.squares;
-    return a;
-}
-
-kernel void measure_blocks(global block_sums *blocks, global const ELEMENT *in, ulong all)
-{
-    local block_sums shares[GROUP];
-    ulong first = get_group_id(0) * BLOCK;
-    uint item = get_local_id(0), count = min(all - first, (ulong)BLOCK);
-    in += first;
-    double centre = in[0];
-    block_sums own = {centre, centre, 0, centre, 0, 0};
-#pragma unroll 8
-    for (uint i = item; i < count; i += GROUP) {
-        double value = in[i], deviation = value - centre;
-        block_sums one = {value, value, value, centre, deviation, deviation * deviation};
-        own = joined(own, one);
-    }
+    uint item = get_local_id(0);
     shares[item] = own;
     for (uint step = GROUP / 2; step > 0; step /= 2) {
         barrier(CLK_LOCAL_MEM_FENCE);
-        if (item < step)
-            shares[item] = joined(shares[item], shares[item + step]);
+        if (item < step) {
+            double4 a = shares[item], b = shares[item + step];
+            shares[item] = (double4)(a.xy + b.xy, fmin(a.z, b.z), fmax(a.w, b.w));
+        }
     }
-    if (item == 0)
-        blocks[get_group_id(0)] = shares[0];
+    barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+kernel void measure_blocks(global block *blocks, global const ELEMENT *in, ulong all)
+{
+    local double4 shares[GROUP];
+    ulong first = get_group_id(0) * BLOCK;
+    uint count = min(all - first, (ulong)BLOCK);
+    in += first;
+    double4 own = (double4)(0, 0, INFINITY, -INFINITY); /* its y counts NaNs */
+    for (uint i = get_local_id(0); i < count; i += GROUP) {
+        double value = in[i];
+        own = (double4)(own.x + value, own.y + (value != value), fmin(own.z, value), fmax(own.w, value));
+    }
+    add_up(shares, own);
+    double4 plain = shares[0];
+    double centre = plain.x / count;
+    own = 0;
+    for (uint i = get_local_id(0); i < count; i += GROUP) {
+        double deviation = in[i] - centre;
+        own.xy += (double2)(deviation, deviation * deviation);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    add_up(shares, own);
+    if (get_local_id(0) == 0) {
+        block whole = {plain.y > 0 ? NAN : plain.z,
+                       plain.y > 0 ? NAN : plain.w,
+                       plain.x,
+                       centre,
+                       shares[0].x,
+                       shares[0].y};
+        blocks[get_group_id(0)] = whole;
+    }
 }

@@ -42,5 +42,12 @@ typedef FOUR(SCALAR) real;
 #define TO_UINT(x) WRAP(uint, x)
 #define TO_FLOAT(x) CONVERT(SCALAR, convert_float4(x))
 
+/* PoCL's rint is twenty instructions, where the processor has one. */
+#if defined(__clang__) && defined(__SSE4_1__) && __clang_major__ >= 15
+#define ROUNDED(x) __builtin_elementwise_roundeven(x)
+#else
+#define ROUNDED(x) rint(x)
+#endif
+
 /* A value as an integer type holds it. */
-#define SATURATED(type, x) JOIN(JOIN(convert_, FOUR(type)), _sat)(select(rint(x), (real)0, isnan(x)))
+#define SATURATED(type, x) JOIN(JOIN(convert_, FOUR(type)), _sat)(select(ROUNDED(x), (real)0, isnan(x)))

@@ -1,5 +1,5 @@
 clsched_layer(array
-  SOURCES array.c budgets.c cells.c convert.c dtype.c expression.c grid.c handle.c identity.c keep.c
+  SOURCES array.c budgets.c cells.c convert.c crew.c dtype.c expression.c grid.c handle.c identity.c keep.c
           layout.c map.c map_kernel.c map_layout.c
           pieces.c reduce.c stencil.c work.c sweep/dealt.c sweep/load.c sweep/parts.c sweep/sources.c sweep/steps.c sweep/sweep.c
   USES clsched_device m)

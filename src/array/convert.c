@@ -94,10 +94,15 @@ size_t convert_elements(enum dtype from_dtype, const void *from, enum dtype to_d
 static struct element_text double_text(double value)
 {
     struct element_text result = {"nan"};
+    if (value == trunc(value) && fabs(value) < 1e15) {
+        snprintf(result.text, sizeof result.text, "%s%" PRId64, signbit(value) ? "-" : "",
+                 (int64_t)fabs(value));
+        return result;
+    }
     locale_t previous = uselocale(text_locale());
     for (int digits = 15; digits <= 17 && !isnan(value); digits++) {
         snprintf(result.text, sizeof result.text, "%.*g", digits, value);
-        if (strtod(result.text, NULL) == value)
+        if (digits == 17 || strtod(result.text, NULL) == value)
             break;
     }
     uselocale(previous);

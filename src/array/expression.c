@@ -128,7 +128,7 @@ static void expect(struct parser *parser, const char *mark)
 
 static bool spells(const char *text, size_t length, const char *name)
 {
-    return strlen(name) == length && memcmp(text, name, length) == 0;
+    return *name == *text && strlen(name) == length && memcmp(text, name, length) == 0;
 }
 
 static const struct word *find_word(const char *text, size_t length)
@@ -265,7 +265,7 @@ static const struct infix *next_infix(struct parser *parser)
     if (sees(parser, "^") || sees(parser, "**"))
         fail(parser, "write a power as pow(x, y)");
     for (const struct infix *infix = INFIXES; infix < INFIXES + COUNT_OF(INFIXES); infix++)
-        if (sees(parser, infix->mark))
+        if (*parser->next == *infix->mark && sees(parser, infix->mark))
             return infix;
     return NULL;
 }

@@ -1,5 +1,6 @@
 #include "array/keep.h"
 
+#include "array/crew.h"
 #include "array/pieces.h"
 #include "array/sweep.h"
 
@@ -180,16 +181,16 @@ static int copy_out(clsched_call *call, void *user)
 {
     (void)user;
     const struct transfer *self = clsched_call_data(call, 0);
-    region_copy(&self->layout, &self->extent, self->memory, &self->tile, clsched_call_data(call, 1));
-    return 0;
+    return crew_copy(call, &self->layout, &self->extent, self->memory,
+                     &(struct crew_source){self->tile, clsched_call_data(call, 1)}, 1);
 }
 
 static int copy_in(clsched_call *call, void *user)
 {
     (void)user;
     const struct transfer *self = clsched_call_data(call, 0);
-    region_copy(&self->layout, &self->tile, clsched_call_data(call, 1), &self->extent, self->memory);
-    return 0;
+    return crew_copy(call, &self->layout, &self->tile, clsched_call_data(call, 1),
+                     &(struct crew_source){self->extent, self->memory}, 1);
 }
 
 struct reader {

@@ -180,8 +180,8 @@ size_t region_bytes(const struct layout *layout, const struct region *region)
     return saturating_multiply(region_count(layout, region), DTYPES[layout->dtype].size);
 }
 
-void region_copy(const struct layout *layout, const struct region *to_region, void *to,
-                 const struct region *from_region, const void *from)
+void region_copy_part(const struct layout *layout, const struct region *to_region, void *to,
+                      const struct region *from_region, const void *from, size_t part, size_t parts)
 {
     struct layout target = region_layout(layout, to_region), source = region_layout(layout, from_region);
     struct region in_target = region_shared(layout->rank, to_region, from_region), in_source = in_target;
@@ -191,9 +191,18 @@ void region_copy(const struct layout *layout, const struct region *to_region, vo
     }
     size_t size = DTYPES[layout->dtype].size, count = region_count(layout, &in_target);
     size_t run = MIN(region_run(&target, &in_target), region_run(&source, &in_source));
-    for (size_t i = 0; i < count; i += run)
+    size_t share = divide_up(count, parts), end = MIN((part + 1) * share, count);
+    for (size_t i = part * share, length; i < end; i += length) {
+        length = MIN(i == part * share ? run - i % run : run, end - i);
         memcpy((char *)to + region_index(&target, &in_target, i) * size,
-               (const char *)from + region_index(&source, &in_source, i) * size, run * size);
+               (const char *)from + region_index(&source, &in_source, i) * size, length * size);
+    }
+}
+
+void region_copy(const struct layout *layout, const struct region *to_region, void *to,
+                 const struct region *from_region, const void *from)
+{
+    region_copy_part(layout, to_region, to, from_region, from, 0, 1);
 }
 
 struct layout_text layout_text(const struct layout *layout)

@@ -78,6 +78,10 @@ size_t region_bytes(const struct layout *layout, const struct region *region);
 void region_copy(const struct layout *layout, const struct region *to_region, void *to,
                  const struct region *from_region, const void *from);
 
+/* One of `parts` equal parts of that. */
+void region_copy_part(const struct layout *layout, const struct region *to_region, void *to,
+                      const struct region *from_region, const void *from, size_t part, size_t parts);
+
 /* For messages, returned by value: "32x64x64 uint16", and "z=3, y=10, x=7" for a flat index. */
 struct layout_text {
     char text[160];

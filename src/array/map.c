@@ -75,7 +75,7 @@ struct launch {
     struct layout layout;
     struct region region;
     struct rows rows;
-    char *source;
+    struct map_program program;
     const char *devices;
     clsched_buffer *result, *misfit;
 };
@@ -95,10 +95,9 @@ static struct error *submit_kernel(struct work *work, const struct launch *launc
     for (int axis = 0; axis < MAP_MOST_OUTER; axis++)
         args[count++] = CLSCHED_ULONG(rows->outer[axis]);
     size_t items = rows->count * divide_up(rows->length, MAP_ELEMENTS_PER_ITEM);
-    return work_submit(work,
-                       CLSCHED_TASK(.kernel = clsched_kernel_from_source(work->s, launch->source, "map"),
-                                    .args = args, .arg_count = count, .global = {round_up(items, GROUP_SIZE)},
-                                    .local = {GROUP_SIZE}, .devices = launch->devices, .name = "map"));
+    return work_submit(work, CLSCHED_TASK(.kernel = launch->program.map, .args = args, .arg_count = count,
+                                          .global = {round_up(items, GROUP_SIZE)}, .local = {GROUP_SIZE},
+                                          .devices = launch->devices, .name = "map"));
 }
 
 /* See note_misfit in cl/map.cl. */
@@ -128,10 +127,10 @@ static struct error *submit_verdict(struct work *work, const struct launch *laun
                                         CLSCHED_STRUCT(launch->region))));
     if (error)
         return error;
-    clsched_kernel *kernel = clsched_kernel_from_source(work->s, launch->source, "await_verdict");
-    return work_submit(
-        work, CLSCHED_TASK(.kernel = kernel, .global = {1}, .devices = launch->devices, .name = "map",
-                           CLSCHED_ARGS(CLSCHED_INOUT(launch->result), CLSCHED_IN(launch->misfit))));
+    return work_submit(work,
+                       CLSCHED_TASK(.kernel = launch->program.await_verdict, .global = {1},
+                                    .devices = launch->devices, .name = "map",
+                                    CLSCHED_ARGS(CLSCHED_INOUT(launch->result), CLSCHED_IN(launch->misfit))));
 }
 
 static struct error *map_make(const struct array *map, struct work *work, const struct request *request,
@@ -142,7 +141,7 @@ static struct error *map_make(const struct array *map, struct work *work, const 
     struct launch launch = {map->layout, request->region, plan_rows(map, &request->region, &kernel),
                             .devices = budgets_selector(work->budgets, request->devices, doubles),
                             .result = *result};
-    struct error *error = map_kernel_source(&kernel, &launch.source);
+    struct error *error = map_program_of(work->s, &kernel, &launch.program);
     if (!error && kernel.checked)
         error = work_buffer(work, sizeof(uint32_t), &launch.misfit);
     if (!error)
@@ -150,7 +149,6 @@ static struct error *map_make(const struct array *map, struct work *work, const 
     if (!error && kernel.checked)
         error = submit_verdict(work, &launch);
     clsched_buffer_release(launch.misfit);
-    free(launch.source);
     return error;
 }
 

@@ -2,8 +2,10 @@
 
 #include "array/convert.h"
 #include "array/expression.h"
+#include "array/identity.h"
 #include "base/text.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 extern const char CL_WORDS[], CL_MAP[];
@@ -76,22 +78,71 @@ static struct error *put_kernel(FILE *source, const struct map_kernel *kernel)
     return error;
 }
 
-struct error *map_kernel_source(const struct map_kernel *kernel, char **source)
+static struct error *make_program(clsched *s, const struct map_kernel *kernel, struct map_program *program)
 {
     struct draft draft;
-    *source = NULL;
-    FILE *stream = draft_begin(&draft);
-    if (!stream)
+    if (!draft_begin(&draft))
         return error_no_memory();
-    put_settings(stream, kernel);
-    fputs(CL_WORDS, stream);
-    fputs(CL_MAP, stream);
-    struct error *error = put_kernel(stream, kernel);
-    if (!(*source = draft_end(&draft)))
-        error_keep_first(&error, error_no_memory());
-    if (error) {
-        free(*source);
-        *source = NULL;
+    put_settings(draft.out, kernel);
+    fputs(CL_WORDS, draft.out);
+    fputs(CL_MAP, draft.out);
+    struct error *error = put_kernel(draft.out, kernel);
+    char *source = draft_end(&draft);
+    if (!error && !(source && (program->map = clsched_kernel_from_source(s, source, "map")) &&
+                    (!kernel->checked ||
+                     (program->await_verdict = clsched_kernel_from_source(s, source, "await_verdict")))))
+        error = error_no_memory();
+    free(source);
+    return error;
+}
+
+static uint64_t identity_of_kernel(const struct map_kernel *kernel)
+{
+    int settings[] = {kernel->stage_count, (int)kernel->computed, (int)kernel->result, kernel->checked,
+                      kernel->aligned,     kernel->outer,         kernel->input_count};
+    uint64_t identity = identity_with_bytes(IDENTITY_START, settings, sizeof settings);
+    for (int i = 0; i < kernel->input_count; i++) {
+        unsigned input[] = {kernel->inputs[i].dtype, kernel->inputs[i].has_rows, kernel->inputs[i].outer};
+        identity = identity_with_bytes(identity, input, sizeof input);
     }
+    for (const struct map_stage *stage = kernel->stages; stage < kernel->stages + kernel->stage_count;
+         stage++) {
+        identity = identity_with_number(identity_with_text(identity, stage->expression), stage->dtype);
+        for (int i = 0; i < stage->name_count; i++)
+            identity = identity_with_number(identity_with_text(identity, stage->names[i]),
+                                            (uint64_t)stage->sources[i]);
+    }
+    return identity;
+}
+
+/* The last that were used, each in the place that its identity gives. */
+struct recent {
+    pthread_mutex_t lock;
+    struct remembered {
+        uint64_t identity;
+        struct map_program program;
+    } at[64];
+};
+
+static void start(clsched *s, void *state)
+{
+    (void)s;
+    pthread_mutex_init(&((struct recent *)state)->lock, NULL);
+}
+
+struct error *map_program_of(clsched *s, const struct map_kernel *kernel, struct map_program *program)
+{
+    static const clsched_attachment KIND = {"clsched maps", sizeof(struct recent), start};
+    struct recent *recent = clsched_attach(s, &KIND);
+    if (!recent)
+        return error_no_memory();
+    struct remembered wanted = {identity_of_kernel(kernel)},
+                      *place = &recent->at[wanted.identity % COUNT_OF(recent->at)];
+    struct error *error = NULL;
+    pthread_mutex_lock(&recent->lock);
+    if (place->identity != wanted.identity && !(error = make_program(s, kernel, &wanted.program)))
+        *place = wanted;
+    *program = place->program;
+    pthread_mutex_unlock(&recent->lock);
     return error;
 }

@@ -1,4 +1,4 @@
-/* The source of a kernel that computes an expression for each element. It depends on dtypes and on which
+/* The kernel that computes an expression for each element. Its source depends on dtypes and on which
  * axes are broadcast, but not on lengths, so that a folder of images of any sizes compiles it once. */
 #ifndef ARRAY_MAP_KERNEL_H
 #define ARRAY_MAP_KERNEL_H
@@ -33,9 +33,14 @@ struct map_kernel {
     } inputs[MAP_MOST_INPUTS];
 };
 
-/* The caller frees `*source`. Its kernel "map" takes the result, a uint if `checked`, the inputs, and then
- * as ulongs the number of rows, their length, and MAP_MOST_OUTER lengths of outer axes. Its kernel
- * "await_verdict" takes the result and the uint. See cl/map.cl. */
-struct error *map_kernel_source(const struct map_kernel *kernel, char **source);
+/* `map` takes the result, a uint if `checked`, the inputs, and then as ulongs the number of rows, their
+ * length, and MAP_MOST_OUTER lengths of outer axes. `await_verdict` takes the result and the uint. See
+ * cl/map.cl. */
+struct map_program {
+    clsched_kernel *map, *await_verdict;
+};
+
+/* The handle remembers it, since writing the source takes longer than a small image does. */
+struct error *map_program_of(clsched *s, const struct map_kernel *kernel, struct map_program *program);
 
 #endif

@@ -1,5 +1,6 @@
 #include "array/pieces.h"
 
+#include "array/crew.h"
 #include "device/status.h"
 
 #include <clsched/opencl.h>
@@ -20,10 +21,11 @@ static int copy_on_host(clsched_call *call, void *user)
 {
     (void)user;
     const struct copy *copy = clsched_call_data(call, ARG_COPY);
+    struct crew_source sources[MOST_SOURCES];
     for (int i = 0; i < copy->count; i++)
-        region_copy(&copy->layout, &copy->to, clsched_call_data(call, ARG_TO), &copy->from[i],
-                    clsched_call_data(call, ARG_FROM + i));
-    return 0;
+        sources[i] = (struct crew_source){copy->from[i], clsched_call_data(call, ARG_FROM + i)};
+    return crew_copy(call, &copy->layout, &copy->to, clsched_call_data(call, ARG_TO), sources,
+                     (size_t)copy->count);
 }
 
 /* A box of bytes in two buffers, from the innermost axis out. Axes that it spans in both are merged. */

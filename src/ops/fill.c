@@ -1,4 +1,5 @@
 #include "array/convert.h"
+#include "array/crew.h"
 #include "base/util.h"
 #include "ops/tiles.h"
 
@@ -42,17 +43,31 @@ static struct error *fill_describe(struct op_call *call, struct layout *result)
     return NULL;
 }
 
-static struct error *fill_tile(const struct tile *tile)
+static size_t parts_of(const struct tile *tile)
 {
+    return crew_parts(region_bytes(&tile->layout, &tile->region));
+}
+
+static struct error *fill_part(void *user, size_t part, size_t member)
+{
+    (void)member;
+    const struct tile *tile = user;
+    size_t share = divide_up(tile->count, parts_of(tile)), end = MIN((part + 1) * share, tile->count);
+    void *data = tile->data;
     union element element;
     element_of(tile->call->values, &element);
 #define FILL(name, type)                                                                                     \
     if (tile->layout.dtype == (name))                                                                        \
-        for (size_t i = 0, count = tile->count; i < count; i++)                                              \
-            ((type *)tile->data)[i] = element.as_##type;
+        for (size_t i = part * share; i < end; i++)                                                          \
+            ((type *)data)[i] = element.as_##type;
     DTYPE_EACH(FILL)
 #undef FILL
     return NULL;
+}
+
+static struct error *fill_tile(const struct tile *tile)
+{
+    return crew_run(tile->task, &(struct crew_work){"fill", fill_part, (void *)tile, parts_of(tile)});
 }
 
 static struct error *fill_submit(struct op_call *call)

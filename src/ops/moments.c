@@ -5,7 +5,10 @@
 #include <math.h>
 
 /* Independent sums in several lanes let the compiler use vectors without reordering any addition. */
-enum { BLOCK = 4096, LANES = 8 };
+enum { LANES = 16 };
+
+/* In elements: few enough for exact sums, and for two passes in the cache. */
+enum { SHORT_BLOCK = 16384, BLOCK = 2048 };
 
 /* By the formula of Chan, Golub and LeVeque. */
 void moments_merge(struct moments *total, const struct moments *more)
@@ -51,43 +54,52 @@ static ALWAYS_INLINE struct block_sums sum_short_integers(enum dtype dtype, cons
         least, most, sum, least, (double)deviations, (double)((int64_t)squares - least * (sum + deviations))};
 }
 
-struct lanes {
-    double least[LANES], most[LANES], sum[LANES], deviations[LANES], squares[LANES];
-};
+/* Runs the statements for each index `i`, whose `lane` is i % LANES. Whole rounds are a loop of their own,
+ * which becomes vectors. */
+#define EACH_IN_LANES(count, ...)                                                                            \
+    for (size_t round = 0; round < (count) / LANES; round++)                                                 \
+        for (size_t lane = 0, i = round * LANES; lane < LANES; lane++, i++)                                  \
+            __VA_ARGS__                                                                                      \
+    for (size_t lane = 0, i = (count) / LANES * LANES; i < (count); lane++, i++)                             \
+    __VA_ARGS__
 
-static ALWAYS_INLINE void add_to_lane(struct lanes *lanes, size_t lane, double value, double centre)
+static ALWAYS_INLINE struct block_sums find_extremes_and_sum(enum dtype dtype, const void *elements,
+                                                             size_t count)
 {
-    lanes->least[lane] = MIN(lanes->least[lane], value);
-    lanes->most[lane] = MAX(lanes->most[lane], value);
-    lanes->sum[lane] += value;
-    lanes->deviations[lane] += value - centre;
-    lanes->squares[lane] += (value - centre) * (value - centre);
-}
-
-static ALWAYS_INLINE struct block_sums sum_in_lanes(enum dtype dtype, const void *elements, size_t count)
-{
-    double centre = dtype_element(dtype, elements, 0);
-    struct lanes lanes = {0};
+    double first = dtype_element(dtype, elements, 0), least[LANES], most[LANES], sum[LANES] = {0};
     for (size_t lane = 0; lane < LANES; lane++)
-        lanes.least[lane] = lanes.most[lane] = centre;
-    size_t whole = count / LANES * LANES;
-    for (size_t i = 0; i < whole; i += LANES)
-#pragma omp simd
-        for (size_t lane = 0; lane < LANES; lane++)
-            add_to_lane(&lanes, lane, dtype_element(dtype, elements, i + lane), centre);
-    for (size_t i = whole; i < count; i++)
-        add_to_lane(&lanes, 0, dtype_element(dtype, elements, i), centre);
-    struct block_sums sums = {centre, centre, .centre = centre};
+        least[lane] = most[lane] = first;
+    EACH_IN_LANES(count, {
+        double value = dtype_element(dtype, elements, i);
+        least[lane] = MIN(least[lane], value);
+        most[lane] = MAX(most[lane], value);
+        sum[lane] += value;
+    })
+    struct block_sums sums = {first, first};
     for (size_t lane = 0; lane < LANES; lane++) {
-        sums.least = MIN(lanes.least[lane], sums.least);
-        sums.most = MAX(lanes.most[lane], sums.most);
-        sums.sum += lanes.sum[lane];
-        sums.deviations += lanes.deviations[lane];
-        sums.squares += lanes.squares[lane];
+        sums.least = MIN(least[lane], sums.least);
+        sums.most = MAX(most[lane], sums.most);
+        sums.sum += sum[lane];
     }
     for (size_t i = 0; isnan(sums.sum) && i < count; i++)
         if (isnan(dtype_element(dtype, elements, i)))
             sums.least = sums.most = NAN;
+    return sums;
+}
+
+static ALWAYS_INLINE struct block_sums sum_in_lanes(enum dtype dtype, const void *elements, size_t count)
+{
+    struct block_sums sums = find_extremes_and_sum(dtype, elements, count);
+    double centre = sums.centre = sums.sum / (double)count, deviations[LANES] = {0}, squares[LANES] = {0};
+    EACH_IN_LANES(count, {
+        double deviation = dtype_element(dtype, elements, i) - centre;
+        deviations[lane] += deviation;
+        squares[lane] += deviation * deviation;
+    })
+    for (size_t lane = 0; lane < LANES; lane++) {
+        sums.deviations += deviations[lane];
+        sums.squares += squares[lane];
+    }
     return sums;
 }
 
@@ -105,8 +117,8 @@ static VECTORISED struct block_sums sum_block(enum dtype dtype, const void *elem
 struct moments moments_of(enum dtype dtype, const void *elements, size_t count)
 {
     struct moments total = {0};
-    for (size_t done = 0; done < count; done += BLOCK) {
-        size_t size = MIN(count - done, BLOCK);
+    for (size_t done = 0, size; done < count; done += size) {
+        size = MIN(count - done, DTYPES[dtype].size <= 2 ? SHORT_BLOCK : BLOCK);
         struct block_sums sums = sum_block(dtype, (const char *)elements + done * DTYPES[dtype].size, size);
         moments_add_block(&total, &sums, size);
     }

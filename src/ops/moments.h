@@ -12,8 +12,8 @@ struct moments {
     long double squares; /* of the deviations from the mean */
 };
 
-/* Of a few thousand elements, as in cl/stats.cl. Deviations are taken from one of them, so that a large mean
- * does not swamp a small spread. */
+/* Of a few thousand elements, as in cl/stats.cl. Deviations are exact, or taken from a centre near the mean,
+ * so that a large mean does not swamp a small spread. */
 struct block_sums {
     double least, most, sum;
     double centre, deviations, squares;

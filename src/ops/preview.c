@@ -1,8 +1,8 @@
 /* One picture of three maximum projections: from the top, with the view along y below it and the view along
- * x to its right. A single plane has only the first. Channels and time points are projected too. */
+ * x to its right. A single plane has only the first. */
 #include "base/util.h"
 #include "io/output.h"
-#include "ops/tiles.h"
+#include "ops/projection.h"
 
 #include <math.h>
 #include <png.h>
@@ -17,29 +17,19 @@ static const struct param PARAMS[] = {
     {NULL},
 };
 
-enum { Z, Y, X };
-
 enum {
     LEAST_SIDE = 512, /* pixels along the longest axis */
-    MOST_SIDE = 1024,
+    MOST_SIDE = PROJECTION_MOST_BINS,
     GAP = 4,
     GAP_GREY = 96,
-    BLOCK = 1024,
     SAMPLES = 1 << 14, /* from which the contrast is chosen */
 };
 
-struct view {
-    int down, across; /* axes */
-    size_t first;     /* its first bin among those of all views */
-    size_t top, left;
-};
-
-/* Each axis has `length` voxels, whose maxima are kept in `bins`, and drawn on `pixels`. */
+/* The bins of each axis are drawn on `pixels`. */
 struct sheet {
-    size_t length[3], bins[3], pixels[3];
-    struct view views[3];
+    struct projection projection;
+    size_t pixels[3];
     int view_count;
-    size_t bin_count;
     png_image png;
 };
 
@@ -49,18 +39,19 @@ static void measure_axes(const struct layout *layout, struct sheet *sheet)
     bool scaled = layout->voxel[Z] > 0 && layout->voxel[X] > 0;
     double extent[3] = {scaled ? fmin(fmax(layout->voxel[Z] / layout->voxel[X], 0.125), 8) : 1, 1, 1};
     double longest = 1;
+    size_t *length = sheet->projection.length;
     for (int axis = Z; axis <= X; axis++) {
         int unnamed = layout->rank - 3 + axis;
-        sheet->length[axis] = *layout->axes ? layout_length(layout, "zyx"[axis])
-                              : unnamed < 0 ? 1
-                                            : layout->shape[unnamed];
-        extent[axis] *= (double)sheet->length[axis];
+        length[axis] = *layout->axes ? layout_length(layout, "zyx"[axis])
+                       : unnamed < 0 ? 1
+                                     : layout->shape[unnamed];
+        extent[axis] *= (double)length[axis];
         longest = fmax(longest, extent[axis]);
     }
     double zoom = longest > MOST_SIDE ? MOST_SIDE / longest : ceil(LEAST_SIDE / longest);
     for (int axis = Z; axis <= X; axis++) {
         sheet->pixels[axis] = (size_t)fmax(round(extent[axis] * zoom), 1);
-        sheet->bins[axis] = MIN(sheet->length[axis], sheet->pixels[axis]);
+        sheet->projection.bins[axis] = MIN(length[axis], sheet->pixels[axis]);
     }
 }
 
@@ -68,15 +59,8 @@ static struct sheet plan_sheet(const struct layout *layout)
 {
     struct sheet sheet = {0};
     measure_axes(layout, &sheet);
-    bool deep = sheet.length[Z] > 1;
-    sheet.view_count = deep ? 3 : 1;
-    sheet.views[0] = (struct view){Y, X};
-    sheet.views[1] = (struct view){Z, X, .top = sheet.pixels[Y] + GAP};
-    sheet.views[2] = (struct view){Y, Z, .left = sheet.pixels[X] + GAP};
-    for (struct view *view = sheet.views; view < sheet.views + 3; view++) {
-        view->first = sheet.bin_count;
-        sheet.bin_count += sheet.bins[view->down] * sheet.bins[view->across];
-    }
+    bool deep = sheet.projection.length[Z] > 1;
+    sheet.view_count = deep ? VIEWS : 1;
     size_t margin = deep ? GAP + sheet.pixels[Z] : 0;
     sheet.png = (png_image){.version = PNG_IMAGE_VERSION,
                             .width = (png_uint_32)(sheet.pixels[X] + margin),
@@ -84,58 +68,6 @@ static struct sheet plan_sheet(const struct layout *layout)
                             .format = PNG_FORMAT_GRAY,
                             .flags = PNG_IMAGE_FLAG_FAST};
     return sheet;
-}
-
-/* NaN and infinities are passed over. */
-static inline double larger(double value, double most)
-{
-    return MAX(value < INFINITY ? value : -INFINITY, most);
-}
-
-/* Puts the maxima of their bins in place of the voxels of a row from `x` on, and returns how many those are.
- */
-static size_t fold_into_bins(const struct sheet *sheet, size_t x, double *values, size_t count)
-{
-    size_t length = sheet->length[X], bins = sheet->bins[X], rest = x * bins % length, folded = 0;
-    for (size_t i = 0; i < count; rest -= length) {
-        double most = -INFINITY;
-        for (; rest < length && i < count; rest += bins)
-            most = larger(values[i++], most);
-        values[folded++] = most;
-    }
-    return folded;
-}
-
-/* Takes in `count` voxels of one row, from flat index `index` on. */
-static VECTORISED void project_row(const struct sheet *sheet, size_t index, double *values, size_t count,
-                                   double *maxima)
-{
-    const size_t *length = sheet->length, *bins = sheet->bins;
-    size_t x = index % length[X], row = index / length[X], bin = x * bins[X] / length[X];
-    size_t y = row % length[Y] * bins[Y] / length[Y], z = row / length[Y] % length[Z] * bins[Z] / length[Z];
-    double *top = maxima + y * bins[X] + bin, *front = maxima + sheet->views[1].first + z * bins[X] + bin;
-    double *side = maxima + sheet->views[2].first + y * bins[Z] + z, most = *side;
-    if (bins[X] < length[X])
-        count = fold_into_bins(sheet, x, values, count);
-#pragma omp simd reduction(max : most)
-    for (size_t i = 0; i < count; i++) {
-        double value = larger(values[i], -INFINITY);
-        top[i] = MAX(value, top[i]);
-        front[i] = MAX(value, front[i]);
-        most = MAX(value, most);
-    }
-    *side = most;
-}
-
-static void project_tile(const struct sheet *sheet, const struct tile *tile, double *maxima)
-{
-    size_t width = sheet->length[X] > 1 ? tile->region.shape[tile->layout.rank - 1] : 1;
-    double values[BLOCK];
-    for (size_t done = 0, count; done < tile->count; done += count) {
-        count = MIN(width - done % width, BLOCK);
-        dtype_to_doubles(tile->layout.dtype, tile->data, done, count, values);
-        project_row(sheet, region_index(&tile->layout, &tile->region, done), values, count, maxima);
-    }
 }
 
 static int compare_doubles(const void *a, const void *b)
@@ -151,7 +83,7 @@ struct contrast {
 static struct contrast choose_contrast(const struct sheet *sheet, const double *maxima, double *samples)
 {
     struct contrast full = {INFINITY, -INFINITY};
-    size_t bins = sheet->view_count == 1 ? sheet->views[1].first : sheet->bin_count;
+    size_t bins = projection_start(&sheet->projection, sheet->view_count);
     size_t count = 0, step = divide_up(bins, SAMPLES) | 1;
     for (size_t i = 0; i < bins; i++) {
         if (!isfinite(maxima[i]))
@@ -177,18 +109,17 @@ static png_byte grey(double value, struct contrast contrast)
     return (png_byte)lrint(255 * MIN(MAX(share, 0), 1));
 }
 
-static void draw(const struct sheet *sheet, const double *maxima, struct contrast contrast, png_byte *picture)
+static void draw_view(const struct sheet *sheet, int view, const double *maxima, struct contrast contrast,
+                      png_byte *picture)
 {
-    const size_t *bins = sheet->bins, *pixels = sheet->pixels;
-    memset(picture, GAP_GREY, PNG_IMAGE_SIZE(sheet->png));
-    for (const struct view *view = sheet->views; view < sheet->views + sheet->view_count; view++) {
-        int down = view->down, across = view->across;
-        for (size_t row = 0; row < pixels[down]; row++) {
-            const double *from = maxima + view->first + row * bins[down] / pixels[down] * bins[across];
-            png_byte *to = picture + (view->top + row) * sheet->png.width + view->left;
-            for (size_t column = 0; column < pixels[across]; column++)
-                to[column] = grey(from[column * bins[across] / pixels[across]], contrast);
-        }
+    const size_t *bins = sheet->projection.bins, *pixels = sheet->pixels;
+    int down = VIEW_AXES[view].down, across = VIEW_AXES[view].across;
+    maxima += projection_start(&sheet->projection, view);
+    picture += view == FRONT ? (pixels[Y] + GAP) * sheet->png.width : view == SIDE ? pixels[X] + GAP : 0;
+    for (size_t row = 0; row < pixels[down]; row++, picture += sheet->png.width) {
+        const double *from = maxima + row * bins[down] / pixels[down] * bins[across];
+        for (size_t column = 0; column < pixels[across]; column++)
+            picture[column] = grey(from[column * bins[across] / pixels[across]], contrast);
     }
 }
 
@@ -207,7 +138,10 @@ static struct error *save(struct sheet *sheet, const struct tile *tile)
     png_byte *picture = (png_byte *)tile->scratch + SAMPLES * sizeof(double);
     png_byte *file = picture + PNG_IMAGE_SIZE(sheet->png);
     png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(sheet->png);
-    draw(sheet, tile->carry, choose_contrast(sheet, tile->carry, tile->scratch), picture);
+    struct contrast contrast = choose_contrast(sheet, tile->carry, tile->scratch);
+    memset(picture, GAP_GREY, PNG_IMAGE_SIZE(sheet->png));
+    for (int view = 0; view < sheet->view_count; view++)
+        draw_view(sheet, view, tile->carry, contrast, picture);
     if (!png_image_write_to_memory(&sheet->png, file, &size, 0, picture, 0, NULL))
         return error_new(CLSCHED_FAILED, "%s: cannot encode: %s", path, sheet->png.message);
     struct output output;
@@ -223,11 +157,8 @@ static struct error *save(struct sheet *sheet, const struct tile *tile)
 static struct error *preview_tile(const struct tile *tile)
 {
     struct sheet sheet = plan_sheet(&tile->layout);
-    double *maxima = tile->carry;
-    for (size_t i = 0; tile->first && i < sheet.bin_count; i++)
-        maxima[i] = -INFINITY;
-    project_tile(&sheet, tile, maxima);
-    return tile->last ? save(&sheet, tile) : NULL;
+    struct error *error = projection_add(&sheet.projection, tile, tile->carry);
+    return error || !tile->last ? error : save(&sheet, tile);
 }
 
 static struct error *preview_check(const struct op_call *call, int *param)
@@ -249,7 +180,8 @@ static struct error *preview_submit(struct op_call *call)
 {
     struct sheet sheet = plan_sheet(&call->inputs[0]->layout);
     struct tile_sink tiles = {"preview", preview_tile, preview_scratch};
-    struct error *error = work_buffer(call->work, sheet.bin_count * sizeof(double), &tiles.carry);
+    struct error *error =
+        work_buffer(call->work, projection_start(&sheet.projection, VIEWS) * sizeof(double), &tiles.carry);
     return error ? error : op_consume(call, &tiles);
 }
 

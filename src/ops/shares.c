@@ -1,11 +1,9 @@
 #include "ops/shares.h"
 
+#include "array/crew.h"
 #include "base/util.h"
 
-enum {
-    MOST_THREADS = 16, /* more gain nothing, even from tmpfs */
-    ALIGNMENT = 64,
-};
+enum { ALIGNMENT = 64 };
 
 struct division {
     struct grid grid; /* of the whole file */
@@ -44,7 +42,7 @@ static struct division divide(const struct share_work *work, bool slabs)
     size_t affordable = region_bytes(layout, &work->region) / 4 / MAX(division.scratch, 1);
     size_t useful =
         MIN(division.parts.count, divide_up(region_bytes(layout, &work->region), work->part_bytes));
-    division.threads = MAX(MIN(MIN(work->workers, MOST_THREADS), MIN(useful, affordable)), 1);
+    division.threads = MAX(MIN(MIN(work->workers, CREW_MOST), MIN(useful, affordable)), 1);
     return division;
 }
 
@@ -62,77 +60,39 @@ size_t shares_scratch(const struct share_work *work)
     return division.threads * division.scratch;
 }
 
-struct share {
+struct sharing {
     const struct share_work *work;
-    const struct division *division;
+    struct division division;
     const struct tile *tile;
-    atomic_size_t *next; /* the first part that nobody has taken */
-    char *scratch;
-    struct error *error;
-    size_t part; /* the last that it took */
 };
 
-static struct error *do_part(const struct share *share)
+static struct error *do_part(void *user, size_t index, size_t member)
 {
-    const struct share_work *work = share->work;
+    const struct sharing *self = user;
+    const struct share_work *work = self->work;
     const struct layout *layout = work->layout;
-    const struct division *division = share->division;
-    struct region box = grid_tile(&division->grid, grid_covering(&division->parts, share->part));
+    const struct division *division = &self->division;
+    struct region box = grid_tile(&division->grid, grid_covering(&division->parts, index));
     struct region part = region_shared(layout->rank, &box, &work->region);
-    char *tile = share->tile->data;
+    char *tile = self->tile->data;
+    char *scratch = self->tile->scratch ? (char *)self->tile->scratch + member * division->scratch : NULL;
     if (!division->staging) {
         size_t first = 0;
         for (int axis = 0; axis < layout->rank; axis++)
             first = first * work->region.shape[axis] + part.start[axis] - work->region.start[axis];
-        return work->function(share->tile, &part, tile + first * DTYPES[layout->dtype].size, share->scratch);
+        return work->function(self->tile, &part, tile + first * DTYPES[layout->dtype].size, scratch);
     }
     if (!work->fills)
-        region_copy(layout, &part, share->scratch, &work->region, tile);
-    struct error *error =
-        work->function(share->tile, &part, share->scratch, share->scratch + division->staging);
+        region_copy(layout, &part, scratch, &work->region, tile);
+    struct error *error = work->function(self->tile, &part, scratch, scratch + division->staging);
     if (work->fills && !error)
-        region_copy(layout, &work->region, tile, &part, share->scratch);
+        region_copy(layout, &work->region, tile, &part, scratch);
     return error;
-}
-
-/* Returns 0 whatever happens: the tile's own task reports the error. */
-static int do_parts(clsched_call *task, void *user)
-{
-    (void)task;
-    struct share *share = user;
-    size_t count = share->division->parts.count;
-    while (!share->error && (share->part = atomic_fetch_add(share->next, 1)) < count)
-        share->error = clsched_call_cancelled(share->tile->task) ? error_new(CLSCHED_CANCELLED, "cancelled")
-                                                                 : do_part(share);
-    if (share->error)
-        atomic_store(share->next, count);
-    return 0;
 }
 
 struct error *shares_run(const struct share_work *work, const struct tile *tile)
 {
-    struct division division = best_division(work);
-    atomic_size_t next = 0;
-    struct share shares[MOST_THREADS] = {{work, &division, tile, &next, tile->scratch}}, *first = shares;
-    clsched_future *futures[MOST_THREADS] = {0};
-    for (size_t i = 1; i < division.threads; i++) {
-        shares[i] = (struct share){work, &division, tile, &next,
-                                   tile->scratch ? (char *)tile->scratch + i * division.scratch : NULL};
-        /* A share that cannot be submitted leaves its parts to the others. */
-        clsched_submit(
-            clsched_call_handle(tile->task),
-            CLSCHED_TASK(.host = do_parts, .user = &shares[i], .name = work->name, .future = &futures[i]));
-    }
-    do_parts(tile->task, &shares[0]);
-    for (size_t i = 1; i < division.threads; i++) {
-        if (futures[i])
-            clsched_future_wait(futures[i]);
-        clsched_future_release(futures[i]);
-        if (shares[i].error && (!first->error || shares[i].part < first->part))
-            first = &shares[i];
-    }
-    struct error *error = error_retain(first->error);
-    for (size_t i = 0; i < division.threads; i++)
-        error_release(shares[i].error);
-    return error;
+    struct sharing self = {work, best_division(work), tile};
+    return crew_run(tile->task, &(struct crew_work){work->name, do_part, &self, self.division.parts.count,
+                                                    self.division.threads});
 }

@@ -1,4 +1,4 @@
-/* One tile's reading or writing, shared among workers. They take parts of it in turn until none is left. */
+/* One tile's reading or writing, cut into parts for a crew of workers. */
 #ifndef OPS_SHARES_H
 #define OPS_SHARES_H
 

@@ -1,4 +1,5 @@
-/* Tiles are merged in their order, so the bits never depend on timing. */
+/* Tiles and their parts are merged in order, so the bits never depend on timing. */
+#include "array/crew.h"
 #include "base/text.h"
 #include "base/util.h"
 #include "ops/moments.h"
@@ -17,16 +18,38 @@ static const char *const NAMES[FIELDS] = {"min", "max", "mean", "std", "sum"};
 static const struct param PARAMS[] = {{NULL}};
 
 /* As in cl/stats.cl. */
-enum { DEVICE_GROUP = 256, DEVICE_BLOCK = 64 * DEVICE_GROUP };
+enum { DEVICE_GROUP = 256, DEVICE_BLOCK = 32 * DEVICE_GROUP };
 
 /* Reading back less than this is quicker than a kernel. */
 static const size_t LEAST_FOR_DEVICE = 4 * MIB;
 
+struct parts {
+    const struct tile *tile;
+    size_t length;
+    struct moments moments[CREW_MOST];
+};
+
+static struct error *measure_part(void *user, size_t part, size_t member)
+{
+    (void)member;
+    struct parts *parts = user;
+    const struct tile *tile = parts->tile;
+    size_t first = part * parts->length;
+    parts->moments[part] =
+        moments_of(tile->layout.dtype, (char *)tile->data + first * DTYPES[tile->layout.dtype].size,
+                   MIN(parts->length, tile->count - first));
+    return NULL;
+}
+
 static struct error *measure_tile(const struct tile *tile)
 {
-    struct moments total = moments_of(tile->layout.dtype, tile->data, tile->count);
-    memcpy(tile->part, &total, sizeof total);
-    return NULL;
+    size_t count = crew_parts(region_bytes(&tile->layout, &tile->region));
+    struct parts parts = {tile, divide_up(tile->count, count)};
+    struct error *error = crew_run(tile->task, &(struct crew_work){"stats", measure_part, &parts, count});
+    for (size_t i = 1; i < count && !error; i++)
+        moments_merge(parts.moments, &parts.moments[i]);
+    memcpy(tile->part, parts.moments, sizeof *parts.moments);
+    return error;
 }
 
 /* The moments so far are the pass's own state. */

@@ -111,6 +111,12 @@ static size_t consumer_spare(const struct sink *sink, const struct region *regio
     return saturating_add(bytes_for(self->tasks.scratch, &tile), bytes_for(self->tasks.part, &tile) + carry);
 }
 
+/* Zeroing a new buffer would take a turn on another thread. */
+static clsched_arg carry_for(const struct tile_sink *tasks, const struct tile *tile)
+{
+    return tile->first ? CLSCHED_OUT(tasks->carry) : CLSCHED_INOUT(tasks->carry);
+}
+
 static struct error *consume_in_parallel(struct consumer *self, struct work *work, const struct tile *tile,
                                          const struct delivery *delivery)
 {
@@ -130,10 +136,9 @@ static struct error *consume_in_parallel(struct consumer *self, struct work *wor
                                                  CLSCHED_SCRATCH(bytes_for(tasks->scratch, tile)),
                                                  CLSCHED_OUT(part), [TOKEN] = CLSCHED_IN(self->token)});
     if (!error)
-        error =
-            submit_job(work, tasks->name, (struct job){*tile, {tasks->merge}},
-                       (clsched_arg[PLACES]){
-                           [PART] = CLSCHED_IN(part), CLSCHED_INOUT(tasks->carry), CLSCHED_IN(self->token)});
+        error = submit_job(work, tasks->name, (struct job){*tile, {tasks->merge}},
+                           (clsched_arg[PLACES]){
+                               [PART] = CLSCHED_IN(part), carry_for(tasks, tile), CLSCHED_IN(self->token)});
     clsched_buffer_release(part);
     return error;
 }
@@ -159,7 +164,7 @@ static struct error *consume(struct sink *sink, struct work *work, const struct 
         work, tasks->name,
         (struct job){tile, {tile.first ? tasks->start : NULL, tasks->function, tasks->merge}},
         (clsched_arg[PLACES]){CLSCHED_IN(delivery->buffer), CLSCHED_SCRATCH(bytes_for(tasks->scratch, &tile)),
-                              CLSCHED_SCRATCH(bytes_for(tasks->part, &tile)), CLSCHED_INOUT(tasks->carry)});
+                              CLSCHED_SCRATCH(bytes_for(tasks->part, &tile)), carry_for(tasks, &tile)});
 }
 
 static bool consumer_has(const struct sink *sink, const struct grid *grid, size_t tile)

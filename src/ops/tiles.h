@@ -45,9 +45,11 @@ struct tile_sink {
     struct error *(*on_device)(struct work *work, const struct layout *layout, const struct delivery *tile,
                                clsched_buffer *part);
 
-    clsched_buffer
-        *carry;    /* consumed; goes from each tile's task to the next, but not to a parallel function */
-    bool parallel; /* else `function` too runs in the order of the tiles */
+    /* Consumed. The first tile's task writes all of it, and it goes on to the next, but not to a parallel
+     * function. */
+    clsched_buffer *carry;
+
+    bool parallel;         /* else `function` too runs in the order of the tiles */
     size_t unit[MAX_RANK]; /* as in struct sink */
 
     /* For a parallel sink that can be taken up again. Its plan is set before `start` is called. */

@@ -97,7 +97,8 @@ static struct error *write_part(const struct tile *tile, const struct region *pa
     return io_write(target->writer, part, converted, scratch);
 }
 
-/* Plain writes to one file would only wait for each other in the kernel. */
+/* Plain writes to one file wait for each other in the kernel, so a few workers convert enough to keep it
+ * busy. */
 static struct share_work work_for(const struct target *target, const struct layout *layout,
                                   const struct region *tile)
 {
@@ -111,7 +112,7 @@ static struct share_work work_for(const struct target *target, const struct layo
                                converts || encodes ? PART_BYTES : layout_bytes(layout),
                                target->demands.scratch,
                                converts ? DTYPES[target->stored.dtype].size : 0,
-                               encodes ? target->workers : 1};
+                               encodes ? target->workers : MIN(target->workers, converts ? 3 : 1)};
 }
 
 static size_t write_scratch(const struct op_call *call, const struct layout *layout,

@@ -28,6 +28,28 @@ START_TEST(the_tiles_cover_each_element_once)
     }
 }
 
+START_TEST(the_parts_of_a_copy_move_each_shared_element)
+{
+    uint64_t seed = 2;
+    struct layout layout = layout_plain(DTYPE_INT16, 3, (size_t[]){9, 9, 9});
+    for (int round = 0; round < 50; round++) {
+        struct region whole = layout_whole(&layout), box = whole;
+        for (int axis = 0; axis < 3; axis++) {
+            box.start[axis] = random_below(&seed, 2) ? (size_t)random_below(&seed, 9) : 0;
+            box.shape[axis] = 9 - box.start[axis];
+        }
+        int16_t from[9 * 9 * 9], to[9 * 9 * 9 + 1] = {0};
+        for (size_t i = 0; i < COUNT_OF(from); i++)
+            from[i] = (int16_t)(1 + i);
+        size_t parts = 1 + (size_t)random_below(&seed, 16), count = region_count(&layout, &box);
+        for (size_t part = 0; part < parts; part++)
+            region_copy_part(&layout, &box, to, &whole, from, part, parts);
+        for (size_t i = 0; i <= count; i++)
+            if (to[i] != (i < count ? from[region_index(&layout, &box, i)] : 0))
+                ck_abort_msg("round %d differs at %zu", round, i);
+    }
+}
+
 START_TEST(positions_are_given_by_axis)
 {
     struct layout layout = layout_plain(DTYPE_UINT16, 3, (size_t[]){4, 5, 6});
@@ -38,5 +60,6 @@ START_TEST(positions_are_given_by_axis)
 void test_suite(TCase *tests)
 {
     tcase_add_test(tests, the_tiles_cover_each_element_once);
+    tcase_add_test(tests, the_parts_of_a_copy_move_each_shared_element);
     tcase_add_test(tests, positions_are_given_by_axis);
 }

@@ -91,6 +91,9 @@ static void check_a_stencil(clsched *s, uint64_t *seed, int round)
 {
     struct scene scene = {{1 + random_below(seed, 2), 1 + random_below(seed, 30), 1 + random_below(seed, 40),
                            8 + random_below(seed, 40)}};
+    /* Rows that take several work-groups. */
+    if (round % 7 == 6)
+        scene = (struct scene){{1, 1, 2, 4090 + random_below(seed, 12)}};
     const long *n = scene.n;
     size_t halo[] = {random_below(seed, 3), random_below(seed, 3), random_below(seed, 4)};
     clsched_edge edge = (clsched_edge)(round / 2 % 4);

@@ -58,6 +58,14 @@ START_TEST(primes_and_axes_of_one_are_transformed)
     assert_as_numpy(uniform_image(&seed, SHAPED(DTYPE_FLOAT32, 1, 1), -99, 99), "fft=auto");
 }
 
+/* On a CPU these take one, two and three stages, and convolutions of two and three. */
+START_TEST(lengths_of_any_factors_are_transformed)
+{
+    static const size_t SHAPES[][3] = {{5, 19, 34}, {1, 3, 720}, {1, 2, 401}};
+    const size_t *n = SHAPES[_i];
+    assert_as_numpy(uniform_image(&seed, SHAPED(DTYPE_FLOAT32, n[0], n[1], n[2]), -99, 99), "fft=auto");
+}
+
 START_TEST(each_part_of_the_result_can_be_had)
 {
     static const char *const PARTS[] = {"part=real", "part=imaginary", "part=magnitude", "part=phase"};
@@ -74,10 +82,24 @@ START_TEST(each_part_of_the_result_can_be_had)
     free(image.data);
 }
 
+START_TEST(a_magnitude_neither_overflows_nor_vanishes)
+{
+    static const float SIZES[] = {1e-30F, 1e-16F, 1e16F, 5e37F};
+    struct image part;
+    for (size_t i = 0; i < COUNT_OF(SIZES); i++) {
+        struct image one = {SHAPED(DTYPE_FLOAT32, 1, 2), (float[]){3 * SIZES[i], -4 * SIZES[i]}};
+        assert_ok(harness_run(&harness, PASS("fft", {"inverse=true", "part=magnitude"}, {&one}), &part));
+        ck_assert_double_eq_tol(image_at(&part, 0) / SIZES[i], 5, 1e-5);
+        free(part.data);
+    }
+}
+
 void test_suite(TCase *tests)
 {
     harness_for_each_test(tests, &harness, NULL);
     tcase_add_loop_test(tests, each_channel_has_the_sign_and_scale_of_numpy_on_both_libraries, 0, 2);
     tcase_add_test(tests, primes_and_axes_of_one_are_transformed);
+    tcase_add_loop_test(tests, lengths_of_any_factors_are_transformed, 0, 3);
+    tcase_add_test(tests, a_magnitude_neither_overflows_nor_vanishes);
     tcase_add_test(tests, each_part_of_the_result_can_be_had);
 }

@@ -123,6 +123,18 @@ START_TEST(a_large_plane_is_shrunk_and_a_hot_pixel_does_not_darken_it)
     free(picture.data);
 }
 
+/* Whole, it is projected in bands by several workers. Its rows and columns fall into bins of one or two. */
+START_TEST(a_preview_does_not_depend_on_the_tiles)
+{
+    uint64_t seed = 3;
+    struct image image = uniform_image(&seed, SHAPED(DTYPE_INT16, 3, 1100, 1300), -9999, 9999);
+    struct image whole = preview(&image, 0), tiled = preview(&image, 301);
+    ck_assert_mem_eq(whole.data, tiled.data, layout_bytes(&whole.layout));
+    free(image.data);
+    free(whole.data);
+    free(tiled.data);
+}
+
 START_TEST(any_array_has_a_legible_preview)
 {
     uint64_t seed = 2;
@@ -144,5 +156,6 @@ void test_suite(TCase *tests)
     tcase_add_test(tests, a_new_path_ends_a_table_and_a_stopped_run_drops_the_open_one);
     tcase_add_loop_test(tests, a_point_appears_in_all_three_views, 0, 2);
     tcase_add_test(tests, a_large_plane_is_shrunk_and_a_hot_pixel_does_not_darken_it);
+    tcase_add_test(tests, a_preview_does_not_depend_on_the_tiles);
     tcase_add_test(tests, any_array_has_a_legible_preview);
 }

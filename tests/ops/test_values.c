@@ -119,6 +119,22 @@ START_TEST(stats_of_random_arrays_match_their_definition)
     }
 }
 
+/* Large enough to be filled and measured by several workers, with the extremes of each dtype. */
+START_TEST(a_large_tile_of_short_integers_has_exact_stats)
+{
+    static const char *const FILLS[][2] = {{"dtype=int16", "value=-32768"}, {"dtype=uint16", "value=65535"}};
+    struct image image;
+    assert_ok(harness_run(&harness, PASS("fill", {"shape=3,11184817", FILLS[_i][0], FILLS[_i][1]}), &image));
+    size_t count = layout_count(&image.layout), zeros = 0;
+    for (size_t i = 5; i < count; i += 1000003, zeros++)
+        ((uint16_t *)image.data)[i] = 0;
+    double value = _i ? 65535 : -32768, others = (double)(count - zeros);
+    assert_stats(&image, 0,
+                 (double[]){fmin(value, 0), fmax(value, 0), value * others / (double)count,
+                            fabs(value) * sqrt(others * (double)zeros) / (double)count, value * others});
+    free(image.data);
+}
+
 START_TEST(a_large_mean_does_not_swamp_the_deviation)
 {
     uint64_t seed = 2;
@@ -148,6 +164,7 @@ void test_suite(TCase *tests)
     tcase_add_loop_test(tests, a_gaussian_is_centred_and_sums_to_one, 0, 2);
     tcase_add_test(tests, a_psf_takes_its_axes_from_sigma_or_shape);
     tcase_add_test(tests, stats_of_random_arrays_match_their_definition);
+    tcase_add_loop_test(tests, a_large_tile_of_short_integers_has_exact_stats, 0, 2);
     tcase_add_test(tests, a_large_mean_does_not_swamp_the_deviation);
     tcase_add_test(tests, nan_and_infinity_propagate_as_in_numpy);
 }

@@ -32,11 +32,11 @@ double fused_slowness(const struct fft_grid *grid)
 }
 
 /* 0 if there is none. */
-static size_t quickest_length(size_t least, size_t unit)
+static size_t quickest_length(size_t least, size_t unit, size_t most)
 {
     size_t best = 0;
     double least_cost = INFINITY;
-    for (size_t length = round_up(least, unit); length <= LONGEST && (double)length < least_cost;
+    for (size_t length = round_up(least, unit); length <= most && (double)length < least_cost;
          length += unit) {
         if ((double)length * slowness(length) < least_cost) {
             least_cost = (double)length * slowness(length);
@@ -49,9 +49,9 @@ static size_t quickest_length(size_t least, size_t unit)
 bool fused_choose_grid(const size_t least[3], const size_t psf[3], struct fft_grid *grid)
 {
     bool planar = psf[0] == 1;
-    *grid = (struct fft_grid){{planar ? least[0] : quickest_length(least[0], 1),
-                               quickest_length(least[1], FUSED_ROWS),
-                               2 * quickest_length(divide_up(least[2], 2), LANES)}};
+    *grid = (struct fft_grid){{planar ? least[0] : quickest_length(least[0], 1, LONGEST),
+                               quickest_length(least[1], FUSED_ROWS, LONGEST),
+                               2 * quickest_length(divide_up(least[2], 2), LANES, LONGEST)}};
     /* A GPU launches no more than 65,535 work-groups on its second axis. */
     return grid->n[0] && grid->n[0] <= UINT16_MAX && grid->n[1] && grid->n[2] && psf[planar] <= MOST_TAPS;
 }
@@ -96,6 +96,18 @@ static struct axis_design split(const struct wishes *wishes, int radix)
         }
     }
     return best;
+}
+
+/* The line is on the stack, in at most 1 MiB. */
+struct axis_design lanes_design(size_t points)
+{
+    enum { MOST = 16384 };
+    size_t length = isfinite(arithmetic(points)) ? points : quickest_length(2 * points - 1, LANES, MOST);
+    if (!length || length > MOST)
+        return (struct axis_design){0};
+    struct axis_design axis = split(&(struct wishes){length, .spacing = 1}, 16);
+    axis.width = axis.pitch = axis.threads = 1;
+    return axis;
 }
 
 /* Whole warps, which are all busy in both outer stages. */

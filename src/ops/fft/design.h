@@ -47,10 +47,24 @@ static inline size_t axis_length(const struct axis_design *axis)
     return (size_t)axis->first * (size_t)axis->middle * (size_t)axis->last;
 }
 
+/* The first of the bins of the last stage's butterfly b. */
+static inline int axis_first_bin(const struct axis_design *axis, int b)
+{
+    return b / axis->middle + b % axis->middle * axis->first;
+}
+
+/* design.c: for lanes.c, the stages of a line of these points, or else of a convolution over twice as many.
+ * Zeroed if they are too many. */
+struct axis_design lanes_design(size_t points);
+
 /* source.c: the program of one axis, and its table of twiddles. The caller frees them; NULL means no memory.
  */
 char *fused_source(const struct fused_design *design, int axis);
 cl_float2 *fused_twiddles(const struct fused_design *design, int axis, size_t *count);
+
+/* Likewise for lanes.c, whose `kernels` take lines of `points`. */
+char *stages_source(const struct axis_design *axis, size_t points, const char *kernels);
+cl_float2 *stages_twiddles(const struct axis_design *axis, size_t *count);
 
 /* fused.c: takes the first of `count` limits under which a plan proves right. */
 struct error *fused_plan_within(const struct fused_limits *limits, int count, clsched_call *call,

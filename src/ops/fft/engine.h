@@ -23,9 +23,15 @@ struct fft_engine {
     struct error *(*run)(clsched_call *call, void *state, enum fft_direction direction, cl_mem data,
                          cl_mem temporary);
     void (*destroy)(void *state);
+
+    /* May be NULL. An engine that says no is passed over. */
+    bool (*suits)(cl_device_id device, const struct fft_axes *axes);
 };
 
-extern const struct fft_engine VKFFT_ENGINE, CLFFT_ENGINE;
+extern const struct fft_engine LANES_ENGINE, VKFFT_ENGINE, CLFFT_ENGINE;
+
+/* False on a CPU, where it is only ordinary memory. */
+bool fft_has_local_memory(cl_device_id device);
 
 /* Tries the engines in turn, and each on both grids. The list ends with NULL. */
 struct error *fft_plan_from(const struct fft_engine *const *engines, clsched_call *call,

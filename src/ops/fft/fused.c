@@ -113,16 +113,14 @@ struct error *fused_plan_new(clsched_call *call, const struct fused_request *req
                              cl_mem object, struct fft_plan **plan)
 {
     cl_device_id device = clsched_call_device(call);
-    cl_device_local_mem_type type = CL_GLOBAL;
     cl_ulong local = 0;
     size_t threads = 1;
-    clGetDeviceInfo(device, CL_DEVICE_LOCAL_MEM_TYPE, sizeof type, &type, NULL);
     clGetDeviceInfo(device, CL_DEVICE_LOCAL_MEM_SIZE, sizeof local, &local, NULL);
     clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof threads, &threads, NULL);
     /* NVIDIA's driver takes a few bytes of local memory for itself. */
     size_t usable = local - MIN(local, 64);
     struct fused_limits limits[] = {{MIN(threads, 256), usable, 24, 12 * MIB}, {MIN(threads, 64), usable, 8}};
-    if (type != CL_LOCAL)
+    if (!fft_has_local_memory(device))
         limits[0] = (struct fused_limits){.threads = 1, .radix = 24};
     return fused_plan_within(limits, COUNT_OF(limits), call, request, work, object, plan);
 }

@@ -11,9 +11,10 @@
 const char *const FFT_CHOICES[] = {
     [FFT_AUTO] = "auto", [FFT_FUSED] = "fused", [FFT_VKFFT] = "vkfft", [FFT_CLFFT] = "clfft", NULL};
 
-static const struct fft_engine *const ENGINES[][3] = {[FFT_AUTO] = {&VKFFT_ENGINE, &CLFFT_ENGINE},
-                                                      [FFT_VKFFT] = {&VKFFT_ENGINE},
-                                                      [FFT_CLFFT] = {&CLFFT_ENGINE}};
+static const struct fft_engine *const ENGINES[][4] = {
+    [FFT_AUTO] = {&LANES_ENGINE, &VKFFT_ENGINE, &CLFFT_ENGINE},
+    [FFT_VKFFT] = {&VKFFT_ENGINE},
+    [FFT_CLFFT] = {&CLFFT_ENGINE}};
 
 static struct fft_axes axes_of(const struct fft_grid *grid)
 {
@@ -24,6 +25,13 @@ static struct fft_axes axes_of(const struct fft_grid *grid)
             axes.n[axes.count++] = length;
     }
     return axes;
+}
+
+bool fft_has_local_memory(cl_device_id device)
+{
+    cl_device_local_mem_type type = CL_GLOBAL;
+    clGetDeviceInfo(device, CL_DEVICE_LOCAL_MEM_TYPE, sizeof type, &type, NULL);
+    return type == CL_LOCAL;
 }
 
 size_t fft_plan_bytes(const struct fft_request *request)
@@ -120,8 +128,11 @@ struct error *fft_plan_from(const struct fft_engine *const *engines, clsched_cal
     if (!(*plan = malloc(sizeof **plan)))
         return error_no_memory();
     struct fft_trial trial = {data, temporary, create, fft_prove};
+    struct fft_axes axes = axes_of(&grids[1]);
     struct error *first = NULL;
     for (int attempt = 0; *engines; engines++) {
+        if ((*engines)->suits && !(*engines)->suits(clsched_call_device(call), &axes))
+            continue;
         char version[16];
         snprintf(version, sizeof version, "%u", (*engines)->version());
         for (int i = 0; i < 2 && !fft_plan_lacks_memory(first); i++) {
