@@ -50,16 +50,22 @@ class Page(HTMLParser):
 def browse(path):
     """The page as the browser has it, and the lines of its console."""
     flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
-    flags += " --disable-component-update --disable-sync --user-data-dir=profile --enable-logging=stderr --dump-dom"
+    flags += " --disable-component-update --disable-sync --user-data-dir=profile"
+    flags += " --enable-logging=stderr --dump-dom"
     flags += " --no-sandbox" if os.geteuid() == 0 else ""
     done = subprocess.run(
-        ["chromium", *flags.split(), Path(path).resolve().as_uri()], capture_output=True, text=True, check=True
+        ["chromium", *flags.split(), Path(path).resolve().as_uri()],
+        capture_output=True,
+        text=True,
+        check=True,
     )
     return Page(done.stdout), [line for line in done.stderr.splitlines() if ":CONSOLE" in line]
 
 
 def run(*words):
-    return subprocess.run([Path(os.environ["CLSCHED_TEST_BUILD"], "bin", words[0]), *words[1:]], check=False).returncode
+    return subprocess.run(
+        [Path(os.environ["CLSCHED_TEST_BUILD"], "bin", words[0]), *words[1:]], check=False
+    ).returncode
 
 
 def check_a_run_with_markup_in_its_names():
@@ -74,10 +80,21 @@ def check_a_run_with_markup_in_its_names():
     assert not console, console
     assert len(page.all("h1")) == 1
     assert not page.all("script") + page.all("b") + page.all("i")
-    for part in ("1 of 2 items done", "1 failed", GOOD, BAD, "<b>stage", "<i>.yaml", "the middle 8×512×40", "keep"):
+    for part in (
+        "1 of 2 items done",
+        "1 failed",
+        GOOD,
+        BAD,
+        "<b>stage",
+        "<i>.yaml",
+        "the middle 8×512×40",
+        "keep",
+    ):
         assert part in page.text, part
     assert [image["alt"] for image in page.all("img")] == ["Before", "After"]
-    assert all(base64.b64decode(image["src"].split(",")[1]).startswith(b"\x89PNG") for image in page.all("img"))
+    assert all(
+        base64.b64decode(image["src"].split(",")[1]).startswith(b"\x89PNG") for image in page.all("img")
+    )
     assert sorted(path["class"] for path in page.all("path")) == ["device", "memory", "memory", "worker"]
     assert abs(sum(map(float, re.findall(r"(\d+\.\d)%", page.text))) - 100) < 0.5
 

@@ -38,21 +38,12 @@ void record_print(FILE *out, const struct record *record)
     fprintf(out, " %" PRIx64, check_of(record, VERSION));
 }
 
-/* strtoull would be most of the time that a journal takes to load. The check finds any other character. */
-static uint64_t from_hex(const char *text, size_t most)
-{
-    uint64_t value = 0;
-    for (size_t i = 0; i < most && text[i]; i++)
-        value = value * 16 + (uint64_t)(text[i] & 15) + (text[i] > '9' ? 9 : 0);
-    return value;
-}
-
 static size_t decode(char *text)
 {
     size_t size = 0;
     for (const char *next = text; *next; size++) {
         bool is_code = next[0] == '%' && next[1] && next[2];
-        text[size] = (char)(is_code ? from_hex(next + 1, 2) : (uint64_t)*next);
+        text[size] = (char)(is_code ? strtol((char[]){next[1], next[2], '\0'}, NULL, 16) : *next);
         next += is_code ? 3 : 1;
     }
     text[size] = '\0';
@@ -68,7 +59,7 @@ static uint64_t parse(char *line, struct record *record)
     for (int i = 0; i < FIELDS; i++) {
         if (!(fields[i] = strsep(&line, " ")))
             return 0;
-        numbers[i] = from_hex(fields[i], 16);
+        numbers[i] = strtoull(fields[i], NULL, 16);
     }
     *record = (struct record){
         (unsigned char)*fields[KIND], numbers[2], numbers[3], numbers[4], numbers[5], fields[TEXT]};

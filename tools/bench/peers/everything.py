@@ -1,8 +1,8 @@
 """The peers of bench-everything: NumPy, SciPy, tifffile, zarr and h5py, with CuPy where there is a GPU.
 
-For each line "CASE,PATH,CODEC" it answers with the seconds on arrays that are in place, the seconds as a script
-(its start-up, loading the inputs, the work, and the mean of a result), and that mean. All are NaN if it has no
-such case here.
+For each line "CASE,PATH,CODEC" it answers with the seconds on arrays that are in place, the seconds as a
+script (its start-up, loading the inputs, the work, and the mean of a result), and that mean. All are NaN if
+it has no such case here.
 """
 
 import importlib
@@ -43,7 +43,9 @@ def convolver(shape: tuple[int, ...], kernel: Any) -> Work:
     grid = [scipy("fft").next_fast_len(n + k // 2, True) for n, k in zip(shape, kernel.shape, strict=True)]
     factor = spectrum(kernel, s=grid)
     inside = tuple(slice(k // 2, k // 2 + n) for n, k in zip(shape, kernel.shape, strict=True))
-    return lambda a: scipy("fft").irfftn(spectrum(a, s=grid) * factor, grid, **({} if GPU else {"workers": CORES}))[inside]
+    return lambda a: scipy("fft").irfftn(
+        spectrum(a, s=grid) * factor, grid, **({} if GPU else {"workers": CORES})
+    )[inside]
 
 
 def deconvolve(a: Any, psf: Any) -> None:
@@ -60,12 +62,16 @@ def preview(a: Any) -> None:
 
 
 def gaussian(a: Any) -> Any:
-    z, y, x = (np.exp(-0.5 * ((np.arange(n) - n // 2) / s) ** 2) for n, s in zip(a.shape, (4, 2, 2), strict=True))
+    z, y, x = (
+        np.exp(-0.5 * ((np.arange(n) - n // 2) / s) ** 2) for n, s in zip(a.shape, (4, 2, 2), strict=True)
+    )
     return (z / z.sum()).astype("f4")[:, None, None] * np.outer(y / y.sum(), x / x.sum()).astype("f4")
 
 
 def smooth(a: Any) -> Any:
-    return scipy("ndimage").correlate(a, xp.asarray([[[0, 1, 0], [1, 1, 1], [0, 1, 0]]], "f4") / 5, mode="nearest")
+    return scipy("ndimage").correlate(
+        a, xp.asarray([[[0, 1, 0], [1, 1, 1], [0, 1, 0]]], "f4") / 5, mode="nearest"
+    )
 
 
 def magnitude(a: Any) -> Any:
@@ -81,7 +87,10 @@ ON_DEVICE: dict[str, tuple[Work, str]] = {
     "map exp log": (lambda a: xp.exp(real(a) / -100) * xp.log(real(a)), ""),
     "kernel": (lambda a: 2 * a, ""),
     "kernel with a halo": (smooth, "ndimage"),
-    "stencil": (lambda a: scipy("ndimage").correlate1d(a, xp.full(3, 1 / 3, "f4"), 0, mode="nearest"), "ndimage"),
+    "stencil": (
+        lambda a: scipy("ndimage").correlate1d(a, xp.full(3, 1 / 3, "f4"), 0, mode="nearest"),
+        "ndimage",
+    ),
     "fft": (magnitude, "fft"),
     "convolve": (lambda a, b: convolver(a.shape, b)(a.astype("f4")), "fft"),
     "deconvolve": (deconvolve, "fft"),
@@ -90,10 +99,14 @@ ON_DEVICE: dict[str, tuple[Work, str]] = {
 }
 ON_HOST: dict[str, Work] = {
     "fill": lambda a: np.full(a.shape, 3, "f4"),
-    "stats": lambda a: np.array([a.min(), a.max(), (total := a.sum(dtype="f8")) / a.size, a.std(dtype="f8"), total]),
+    "stats": lambda a: np.array(
+        [a.min(), a.max(), (total := a.sum(dtype="f8")) / a.size, a.std(dtype="f8"), total]
+    ),
     "preview": preview,
     "csv": lambda a: np.savetxt("out.csv", a.reshape(1, -1), "%.17g", ","),
-    "exec": lambda a: np.frombuffer(subprocess.run("cat", input=a.data.cast("B"), stdout=subprocess.PIPE, check=True).stdout, a.dtype),
+    "exec": lambda a: np.frombuffer(
+        subprocess.run("cat", input=a.data.cast("B"), stdout=subprocess.PIPE, check=True).stdout, a.dtype
+    ),
     "psf gaussian": gaussian,
     "write as uint16": lambda a: np.save("out.npy", np.rint(a).astype("u2")),
     "array from memory": np.copy,
@@ -135,7 +148,9 @@ def time_case(name: str, path: str, codec: str) -> tuple[float, float, float]:
     script = "import numpy"
     if name in ON_DEVICE:
         work, part = ON_DEVICE[name]
-        script = f"import {xp.__name__} as xp; xp.ones(1).sum()" + (f"; import {SCIPY}.{part}" if part else "")
+        script = f"import {xp.__name__} as xp; xp.ones(1).sum()" + (
+            f"; import {SCIPY}.{part}" if part else ""
+        )
         load = lambda file: xp.asarray(np.load(file))  # noqa: E731
     elif name in ON_HOST:
         work = ON_HOST[name]
@@ -158,7 +173,11 @@ with open("answers", "w") as answers:
         try:
             if case == "make":
                 formats.make(file, np.load("a.npy"))
-            print(*((0, 0, 0) if case == "make" else time_case(case, file, compression)), file=answers, flush=True)
+            print(
+                *((0, 0, 0) if case == "make" else time_case(case, file, compression)),
+                file=answers,
+                flush=True,
+            )
         except formats.MISSING:
             print("nan nan nan", file=answers, flush=True)
         if GPU:

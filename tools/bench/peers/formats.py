@@ -12,7 +12,14 @@ IMARIS = "DataSet/ResolutionLevel 0/TimePoint 0/Channel 0"
 
 
 def module_for(path: str) -> str:
-    modules = {".npy": "numpy", ".raw": "numpy", ".zarr": "zarr", ".h5": "h5py", ".ims": "h5py", ".mat": "scipy.io"}
+    modules = {
+        ".npy": "numpy",
+        ".raw": "numpy",
+        ".zarr": "zarr",
+        ".h5": "h5py",
+        ".ims": "h5py",
+        ".mat": "scipy.io",
+    }
     return modules.get(os.path.splitext(path)[1], "tifffile")
 
 
@@ -22,7 +29,9 @@ def read(path: str) -> np.ndarray:
     if module == "tifffile":
         import tifffile
 
-        return tifffile.imread(sorted(glob.glob(f"{path}/*")) if os.path.isdir(path) else path, maxworkers=CORES)
+        return tifffile.imread(
+            sorted(glob.glob(f"{path}/*")) if os.path.isdir(path) else path, maxworkers=CORES
+        )
     if module == "zarr":
         import zarr
 
@@ -55,9 +64,15 @@ def write_zarr(path: str, image: np.ndarray, codec: str) -> None:
     import numcodecs
     import zarr
 
-    codecs = {"blosc": numcodecs.Blosc("zstd", 1, numcodecs.Blosc.SHUFFLE), "zstd": numcodecs.Zstd(1), "deflate": numcodecs.Zlib(1)}
+    codecs = {
+        "blosc": numcodecs.Blosc("zstd", 1, numcodecs.Blosc.SHUFFLE),
+        "zstd": numcodecs.Zstd(1),
+        "deflate": numcodecs.Zlib(1),
+    }
     chunks = tuple(map(min, image.shape, (16, 256, 256)))
-    zarr.create_group(path, zarr_format=2).create_array("0", data=image, chunks=chunks, compressors=codecs.get(codec))
+    zarr.create_group(path, zarr_format=2).create_array(
+        "0", data=image, chunks=chunks, compressors=codecs.get(codec)
+    )
 
 
 def write(path: str, image: np.ndarray, codec: str) -> None:

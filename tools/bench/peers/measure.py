@@ -1,4 +1,4 @@
-"""examples/measure.yaml as a NumPy loop, with its float32 arithmetic and float64 sums: measure.py FOLDER TABLE"""
+"""examples/measure.yaml in NumPy, with its float32 arithmetic and float64 sums: measure.py FOLDER TABLE"""
 
 import sys
 from pathlib import Path
