@@ -13,7 +13,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import formats
@@ -116,8 +116,16 @@ ON_HOST: dict[str, Work] = {
 
 def clear_outputs() -> None:
     for name in os.listdir():
-        if name.startswith("out."):
-            (shutil.rmtree if os.path.isdir(name) else os.remove)(name)
+        if name.startswith("out.") and os.path.isdir(name):
+            shutil.rmtree(name)
+        elif name.startswith("out."):
+            os.remove(name)
+
+
+def load(name: str, file: str) -> Any:
+    """A case that only makes an array reads nothing but the shape."""
+    array = np.load(file, mmap_mode="r" if name in ("fill", "psf gaussian") else None)
+    return xp.asarray(array) if name in ON_DEVICE else array
 
 
 def least_seconds(work: Work) -> tuple[float, Any]:
@@ -144,24 +152,20 @@ def mean_of(result: Any) -> float:
 
 def time_case(name: str, path: str, codec: str) -> tuple[float, float, float]:
     files = ["a.npy"] if name not in ("map with a plane", "convolve", "deconvolve") else ["a.npy", "b.npy"]
-    load: Work = np.load
     script = "import numpy"
     if name in ON_DEVICE:
         work, part = ON_DEVICE[name]
-        script = f"import {xp.__name__} as xp; xp.ones(1).sum()" + (
-            f"; import {SCIPY}.{part}" if part else ""
-        )
-        load = lambda file: xp.asarray(np.load(file))  # noqa: E731
+        script = f"import {xp.__name__} as xp; xp.ones(1).sum()"
+        script += f"; import {SCIPY}.{part}" if part else ""
     elif name in ON_HOST:
         work = ON_HOST[name]
-        load = np.load if name not in ("fill", "psf gaussian") else lambda file: np.load(file, mmap_mode="r")
     elif name.startswith(("read", "write")):
         files = files if name.startswith("write") else []
         script = f"import {formats.module_for(path)}"
-        work = (lambda a: formats.write(path, a, codec)) if files else lambda: formats.read(path)
+        work = partial(formats.write, path, codec=codec) if files else partial(formats.read, path)
     else:
         return math.nan, math.nan, math.nan
-    loading, inputs = least_seconds(lambda: [load(file) for file in files])
+    loading, inputs = least_seconds(lambda: [load(name, file) for file in files])
     resident, result = least_seconds(lambda: work(*inputs))
     averaging, mean = least_seconds(lambda: mean_of(result))
     return resident, start_up(script) + loading + resident + averaging, mean
