@@ -118,8 +118,8 @@ static int try_limits(clsched_call *call, void *user)
 {
     const struct fused_case *own = user;
     struct fft_plan *plan = NULL;
-    struct error *error = fused_plan_within(own->limits, 2, call, &own->request, clsched_call_mem(call, 0),
-                                            clsched_call_mem(call, 1), &plan);
+    struct error *error = fused_plan_within(own->limits, own->attempt + 1, call, &own->request,
+                                            clsched_call_mem(call, 0), clsched_call_mem(call, 1), &plan);
     if (plan && plan->attempt != own->attempt)
         error = error_new(CLSCHED_FAILED, "attempt %d was taken", plan->attempt);
     if (plan)

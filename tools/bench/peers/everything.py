@@ -160,9 +160,10 @@ def time_case(name: str, path: str, codec: str) -> tuple[float, float, float]:
     elif name in ON_HOST:
         work = ON_HOST[name]
     elif name.startswith(("read", "write")):
-        files = files if name.startswith("write") else []
         script = f"import {formats.module_for(path)}"
-        work = partial(formats.write, path, codec=codec) if files else partial(formats.read, path)
+        work = partial(formats.write, path, codec=codec)
+        if name.startswith("read"):
+            files, work = [], partial(formats.read, path)
     else:
         return math.nan, math.nan, math.nan
     loading, inputs = least_seconds(lambda: [load(name, file) for file in files])
