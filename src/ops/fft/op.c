@@ -19,7 +19,7 @@ static const struct param PARAMS[] = {
                  .help = "takes a complex array, and transforms back"},
     [PART] = {"part", PARAM_CHOICE, .fallback = "complex", .choices = PARTS,
               .help = "of the result; complex makes x twice as long, with real and imaginary parts in turn"},
-    [FFT] = {"fft", PARAM_CHOICE, .fallback = "auto", .choices = FFT_CHOICES, .help = "the FFT library"},
+    [FFT] = {"fft", PARAM_CHOICE, .fallback = "auto", .choices = FFT_CHOICES, .help = "the FFT engine"},
     {NULL},
 };
 
