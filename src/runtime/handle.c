@@ -128,7 +128,7 @@ static void configure(clsched *s, const int *sharers)
             .context = join_context(s, d),
             .in_host = in_host,
             .reserve = !device->info.gpu && s->facts[0].info.gpu && strcasecmp(options->devices, "auto") == 0,
-            .budget = in_host ? 0 : device_budget(s, device, (size_t)sharers[d]),
+            .budget = in_host ? 0 : device_budget(s, device, (size_t)MAX(sharers[d], 1)),
             .largest = device->largest,
             .speed = device->speed / fastest,
             .index = device->info.index,

@@ -11,9 +11,10 @@ static cl_device_id find_device(void)
     cl_uint count = 0;
     cl_device_id device = NULL;
     clGetPlatformIDs(MOST_PLATFORMS, platforms, &count);
-    for (cl_uint i = 0; i < 2 * count && !device; i++)
-        clGetDeviceIDs(platforms[i % count], i < count ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU, 1, &device,
-                       NULL);
+    for (cl_uint i = 0; i < count && !device; i++)
+        clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_GPU, 1, &device, NULL);
+    for (cl_uint i = 0; i < count && !device; i++)
+        clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_CPU, 1, &device, NULL);
     return device;
 }
 

@@ -158,7 +158,7 @@ static struct demand demand_in_c(const struct trial *self)
     demand.memory = of->kind == ON_HOST ? moved : 0;
     demand.pipe = of->kind == PIPES ? in : 0;
     demand.read = of->kind == READS ? (double)stored : 0;
-    if (of->kind == WRITES)
+    if (self->path && of->kind == WRITES)
         *(strstr(self->path, ".zarr") ? &demand.write_files : &demand.write) = (double)stored;
     /* The second device is always a CPU. */
     if (of->kind == COLLECTS) {
