@@ -98,6 +98,7 @@ size_t region_index(const struct layout *layout, const struct region *region, si
 {
     size_t index = 0, stride = 1;
     for (int axis = layout->rank - 1; axis >= 0; axis--) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a region with an element has no empty axis */
         index += (region->start[axis] + element % region->shape[axis]) * stride;
         element /= region->shape[axis];
         stride *= layout->shape[axis];
@@ -184,12 +185,12 @@ void region_copy_part(const struct layout *layout, const struct region *to_regio
                       const struct region *from_region, const void *from, size_t part, size_t parts)
 {
     struct layout target = region_layout(layout, to_region), source = region_layout(layout, from_region);
-    struct region in_target = region_shared(target.rank, to_region, from_region), in_source = in_target;
-    for (int axis = 0; axis < target.rank; axis++) {
+    struct region in_target = region_shared(layout->rank, to_region, from_region), in_source = in_target;
+    for (int axis = 0; axis < layout->rank; axis++) {
         in_target.start[axis] -= to_region->start[axis];
         in_source.start[axis] -= from_region->start[axis];
     }
-    size_t size = DTYPES[layout->dtype].size, count = region_count(&target, &in_target);
+    size_t size = DTYPES[layout->dtype].size, count = region_count(layout, &in_target);
     size_t run = MIN(region_run(&target, &in_target), region_run(&source, &in_source));
     size_t share = divide_up(count, parts), end = MIN((part + 1) * share, count);
     for (size_t i = part * share, length; i < end; i += length) {

@@ -153,6 +153,15 @@ static word poll(wrapped *real, const word *w, int state_at)
     return (word)status;
 }
 
+/* The callback frees its argument. PoCL 7 runs it on a thread of its own, which the exit may overtake. */
+static word hand_over(wrapped *real, const word *w, int user_at)
+{
+    word status = call(real, w, false);
+    if (!(cl_int)status)
+        ledger_remove(w[user_at]);
+    return status;
+}
+
 WRAP(clBuildProgram, call, false)
 WRAP(clCreateBuffer, create_buffer, 4)
 WRAP(clCreateCommandQueue, create, 3)
@@ -190,5 +199,5 @@ WRAP(clReleaseKernel, release, 0)
 WRAP(clReleaseMemObject, release, 0)
 WRAP(clReleaseProgram, release, 0)
 WRAP(clSetKernelArg, call, false)
-WRAP(clSetMemObjectDestructorCallback, call, false)
+WRAP(clSetMemObjectDestructorCallback, hand_over, 2)
 WRAP(clWaitForEvents, await, 1)
