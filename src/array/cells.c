@@ -205,20 +205,23 @@ static struct error *cells_make(const struct array *array, struct work *work, co
     struct store *store = array->state;
     struct cover cover = grid_cover(&store->grid, &request->region);
     struct cell **cells = calloc(cover.count, sizeof(struct cell *));
-    struct error *error = cells ? NULL : error_no_memory();
+    struct piece *pieces = calloc(cover.count, sizeof *pieces);
+    struct error *error = cells && pieces ? NULL : error_no_memory();
     for (size_t n = 0; n < cover.count && !error; n++)
         error = acquire(store, work, grid_covering(&cover, n), &cells[n]);
     for (size_t n = 0; cells && n < cover.count && cells[n]; n++) {
         /* Inside a task, only a finished cell may be named, since a younger task may be computing it. */
         while (clsched_in_task(work->s) && clsched_future_wait_for(cells[n]->future, 1) == CLSCHED_PENDING) {
         }
-        struct piece to = {request->region, *result},
-                     from = {grid_tile(&store->grid, cells[n]->index), cells[n]->buffer};
-        if (!error)
-            error = pieces_copy(work, &array->layout, (struct side){false}, &to, n == 0, &from, 1);
-        cell_release(cells[n]);
+        pieces[n] = (struct piece){grid_tile(&store->grid, cells[n]->index), cells[n]->buffer};
     }
+    if (!error)
+        error = pieces_copy(work, &array->layout, (struct side){false},
+                            &(struct piece){request->region, *result}, true, pieces, cover.count);
+    for (size_t n = 0; cells && n < cover.count; n++)
+        cell_release(cells[n]);
     free(cells);
+    free(pieces);
     return error;
 }
 

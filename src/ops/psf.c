@@ -186,8 +186,11 @@ static struct error *gaussian_tile(const struct tile *tile)
         for (int axis = last - 1; axis >= 0; rest /= layout->shape[axis--])
             sum += exponent(rest % layout->shape[axis], layout->shape[axis], scale_on(values, axis));
         double factor = exp(sum);
-        for (size_t x = 0; x < width; x++)
-            ((float *)tile->data)[first + x] = (float)(factor * row[x]);
+        float *to = (float *)tile->data + first;
+        if ((float)factor == 0)
+            memset(to, 0, width * sizeof *to);
+        for (size_t x = 0; x < width && (float)factor > 0; x++)
+            to[x] = (float)(factor * row[x]);
     }
     return NULL;
 }
