@@ -12,7 +12,9 @@ set(test_environment
     CLSCHED_CACHE_DIR=${CLSCHED_TEST_CACHE}/clsched
     POCL_CACHE_DIR=${CLSCHED_TEST_CACHE}/pocl
     LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/lsan.supp:print_suppressions=0
-    ASAN_OPTIONS=new_delete_type_mismatch=0 # clFFT deletes through a base class with no virtual destructor
+    # clFFT deletes through a base class with no virtual destructor. ASan's guess at the size of a loaded
+    # driver's thread-local block is now and then wrong, and then crashes the search for leaks.
+    ASAN_OPTIONS=new_delete_type_mismatch=0:intercept_tls_get_addr=0
     TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/tsan.supp:halt_on_error=1)
 
 # clsched_script_test(NAME command...)

@@ -142,7 +142,7 @@ struct error *map_program_of(clsched *s, const struct map_kernel *kernel, struct
     pthread_mutex_lock(&recent->lock);
     if (place->identity != wanted.identity && !(error = make_program(s, kernel, &wanted.program)))
         *place = wanted;
-    *program = place->program;
+    *program = error ? (struct map_program){0} : place->program;
     pthread_mutex_unlock(&recent->lock);
     return error;
 }

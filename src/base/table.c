@@ -1,12 +1,15 @@
 #include "base/table.h"
 
+#include "base/random.h"
+
 #include <stdlib.h>
 #include <string.h>
 
+/* Each bit of a word must reach all of the hash before the next word comes, or that one could undo it. */
 static uint64_t mix(uint64_t hash, uint64_t word)
 {
-    hash = (hash ^ word) * 0x9E3779B97F4A7C15U;
-    return hash ^ (hash >> 29);
+    hash ^= word;
+    return random_next(&hash);
 }
 
 uint64_t hash_bytes(const void *bytes, size_t size)
@@ -20,7 +23,7 @@ uint64_t hash_bytes(const void *bytes, size_t size)
     word = 0;
     if (size)
         memcpy(&word, next, size);
-    return mix(mix(hash, word), 0);
+    return mix(hash, word);
 }
 
 /* The key's slot, or the free one where it belongs. The capacity is a power of two, and never reached. */

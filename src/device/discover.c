@@ -123,6 +123,20 @@ static int add_platform(cl_platform_id platform, struct device_facts *devices, i
     return count;
 }
 
+/* A CPU's driver runs kernels on threads of the default stack size, which is what `ulimit -s` says, or only
+ * 2 MiB where that is unlimited. The FFTs need more. */
+static void widen_stacks(void)
+{
+    pthread_attr_t usual;
+    size_t bytes = 0;
+    if (pthread_getattr_default_np(&usual) != 0)
+        return;
+    pthread_attr_getstacksize(&usual, &bytes);
+    if (bytes < 8 * MIB && pthread_attr_setstacksize(&usual, 8 * MIB) == 0)
+        pthread_setattr_default_np(&usual);
+    pthread_attr_destroy(&usual);
+}
+
 int devices_discover(struct device_facts devices[MOST_DEVICES])
 {
     /* PoCL 3.1 reports no devices to a thread that asks while another one is starting it. */
@@ -131,6 +145,7 @@ int devices_discover(struct device_facts devices[MOST_DEVICES])
     cl_uint found = 0;
     int count = 0;
     pthread_mutex_lock(&one_at_a_time);
+    widen_stacks();
     if (clGetPlatformIDs(MOST_DEVICES, platforms, &found) == CL_SUCCESS)
         for (cl_uint i = 0; i < found && i < MOST_DEVICES; i++)
             count = add_platform(platforms[i], devices, count);

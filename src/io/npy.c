@@ -45,8 +45,9 @@ struct error *npy_parse_dtype(const char *text, size_t length, struct stored *st
 {
     if (length != 3 || !strchr("<>|=", text[0]) || !isdigit((unsigned char)text[2]) ||
         !stored_set_dtype(stored, text[1], (size_t)(text[2] - '0')))
-        return FAILED("the dtype '%.*s' cannot be read; save it as integers or floats", (int)MIN(length, 16),
-                      text);
+        return FAILED("the dtype '%.*s' cannot be read; save it as integers or floats, and complex64 as "
+                      "`.view(np.float32)`",
+                      (int)MIN(length, 16), text);
     *swapped = strchr("<>", text[0]) && text[0] != NATIVE_ORDER;
     return NULL;
 }

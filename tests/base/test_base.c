@@ -59,6 +59,26 @@ START_TEST(the_table_agrees_with_an_array)
     table_clear(&table, NULL);
 }
 
+/* A hash alone tells a changed graph from the one that ran. The last byte of a word is the hardest to spread.
+ */
+START_TEST(texts_that_differ_in_neighbouring_words_have_different_hashes)
+{
+    static const char LETTERS[] = " 0123456789.+-*/x";
+    enum { N = sizeof LETTERS - 1 };
+    struct table seen = {0};
+    for (int i = 0; i < N * N * N * N; i++) {
+        char text[] = "x * 11.8 + x * 8";
+        text[7] = LETTERS[i % N];
+        text[11] = LETTERS[i / N % N];
+        text[12] = LETTERS[i / N / N % N];
+        text[15] = LETTERS[i / N / N / N];
+        uint64_t hash = hash_bytes(text, sizeof text);
+        if (table_get(&seen, &hash, sizeof hash) || !table_put(&seen, &hash, sizeof hash, &seen))
+            ck_abort_msg("'%s' has the hash of an earlier text", text);
+    }
+    table_clear(&seen, NULL);
+}
+
 START_TEST(a_damaged_cache_entry_is_a_miss)
 {
     setenv("CLSCHED_CACHE_DIR", "cache/below", 1);
@@ -108,6 +128,7 @@ void test_suite(TCase *tests)
     tcase_add_test(tests, what_is_not_a_size_is_refused);
     tcase_add_test(tests, a_wrapped_error_keeps_its_status_and_cause);
     tcase_add_test(tests, the_table_agrees_with_an_array);
+    tcase_add_test(tests, texts_that_differ_in_neighbouring_words_have_different_hashes);
     tcase_add_test(tests, a_damaged_cache_entry_is_a_miss);
     tcase_add_test(tests, the_lowest_cgroup_limit_above_the_process_counts);
     tcase_add_test(tests, a_file_past_the_limit_is_refused);

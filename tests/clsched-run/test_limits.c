@@ -133,8 +133,20 @@ START_TEST(a_tiff_that_claims_billions_of_pages_fails_at_once)
     expect(1, "of 4000000000 lies past the end of the file", "g.yaml", "x=a.tif");
 }
 
+/* Here there is no refusal: on a CPU, eight such lines take all of that stack. */
+START_TEST(a_long_transform_runs_under_a_small_limit_on_stacks)
+{
+    write_graph("- {id: a, op: fill, shape: [8, 16384], value: 1}\n- {id: bins, op: fft, in: a}\n"
+                "- {id: most, op: stats, in: bins}\n- {id: peak, op: map, in: most, expr: most.max}\n"
+                "- {op: csv, in: peak, path: t.csv}\n");
+    ck_assert_int_eq(setrlimit(RLIMIT_STACK, &(struct rlimit){MIB, MIB}), 0);
+    expect(0, "done", "g.yaml");
+    ck_assert_ptr_nonnull(strstr(read_file("t.csv", NULL), ",131072\n"));
+}
+
 void test_suite(TCase *tests)
 {
+    tcase_add_test(tests, a_long_transform_runs_under_a_small_limit_on_stacks);
     tcase_add_loop_test(tests, a_graph_past_a_limit_is_refused_at_once, 0, COUNT_OF(GRAPHS));
     tcase_add_loop_test(tests, values_that_each_fit_are_refused_together, 0, 2);
     tcase_add_loop_test(tests, a_zarr_that_claims_too_much_fails_at_once, 0, COUNT_OF(ZARRS));

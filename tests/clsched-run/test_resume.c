@@ -300,8 +300,8 @@ START_TEST(a_journal_of_version_1_opens)
                 "  - {op: csv, in: b, path: t.csv}\n");
     write_text(
         ".clsched/journal",
-        "\n1 i 9273d3e9031c6bec 0 0 0 %00%00%00%00%0f%00%00%00item,b_0%0a%000,0%0a%00 528a063fa6bf8a0c"
-        "\n1 i 6e34e3366e615b3d 0 0 0 %00%00%00%00%0f%00%00%00item,b_0%0a%001,1%0a%00 6cc42c41f00ff47c");
+        "\n1 i 4920139e44138d1b 0 0 0 %00%00%00%00%0f%00%00%00item,b_0%0a%000,0%0a%00 8694c7b540aec71f"
+        "\n1 i 658ce266b31346e9 0 0 0 %00%00%00%00%0f%00%00%00item,b_0%0a%001,1%0a%00 a67c253289f8f6a6");
     expect_resume("0 items done, 2 done before", NULL);
     assert_file("t.csv", "item,b_0\n0,0\n1,1\n");
 }

@@ -19,7 +19,8 @@ static const struct param PARAMS[] = {
                  .help = "takes a complex array, and transforms back"},
     [PART] = {"part", PARAM_CHOICE, .fallback = "complex", .choices = PARTS,
               .help = "of the result; complex makes x twice as long, with real and imaginary parts in turn"},
-    [FFT] = {"fft", PARAM_CHOICE, .fallback = "auto", .choices = FFT_CHOICES, .help = "the FFT engine"},
+    [FFT] = {"fft", PARAM_CHOICE, .fallback = "auto", .choices = FFT_CHOICES,
+             .help = "the FFT engine, but not fused, which only convolves"},
     {NULL},
 };
 
@@ -48,7 +49,8 @@ static struct error *fft_describe(struct op_call *call, struct layout *result)
     const struct layout *input = &call->inputs[0]->layout;
     int x = layout_axis(input, 'x');
     if (x < 0)
-        return error_new(CLSCHED_FAILED, "the array (%s) has no axis x; name its axes with `axes`",
+        return error_new(CLSCHED_FAILED,
+                         "the array (%s) has no axis x; name its axes with `axes` in its `read`",
                          layout_text(input).text);
     if (call->values[INVERSE].integer && input->shape[x] % 2)
         return error_new(CLSCHED_FAILED,
