@@ -192,8 +192,9 @@ static bool make_file(const struct trial *self)
         return true;
     if (!strstr(self->path, ".tif") && !strstr(self->path, ".zarr"))
         return false;
-    clsched_write(self->inputs.a, self->path,
-                  CLSCHED_SET({"compression", self->of->codec ? self->of->codec : "none"}));
+    clsched_write(
+        self->inputs.a, self->path,
+        CLSCHED_SET({"compression", self->of->codec ? self->of->codec : "none"}, {"overwrite", "true"}));
     ours_wait(self->inputs.s);
     return true;
 }
