@@ -19,7 +19,7 @@ static size_t best_divisor(size_t length, size_t most, size_t others)
 }
 
 /* A range that fits one group gets just one, as drivers do. */
-static void choose(struct group_choice *choice, const struct device_facts *device)
+static void choose_for_gpu(struct group_choice *choice, const struct device_facts *device)
 {
     size_t all = 1, items = 1;
     for (int axis = 0; axis < 3; axis++)
@@ -34,6 +34,18 @@ static void choose(struct group_choice *choice, const struct device_facts *devic
         choice->local[0] = 0;
 }
 
+/* Left to itself, PoCL may take a column of a grid as a group, and so go through memory against the grain. */
+static void choose_for_cpu(struct group_choice *choice, const struct device_facts *device)
+{
+    size_t width = choice->global[0], run = MIN(MIN(choice->most, device->widest[0]), width);
+    size_t rows = saturating_multiply(MAX(choice->global[1], 1), MAX(choice->global[2], 1));
+    while (run > 1 && width % run)
+        run--;
+    bool helps = rows > 1 && run >= BUNDLE && saturating_multiply(rows, width) > choice->most;
+    choice->local[0] = helps ? run : 0;
+    choice->local[1] = choice->local[2] = 1;
+}
+
 const size_t *group_choose(struct group_choice *choice, const struct device_facts *device, cl_kernel kernel,
                            const size_t global[3])
 {
@@ -46,9 +58,9 @@ const size_t *group_choose(struct group_choice *choice, const struct device_fact
     }
     if (choice->required[0])
         return choice->required;
-    if (device->info.gpu && memcmp(choice->global, global, sizeof choice->global) != 0) {
+    if (memcmp(choice->global, global, sizeof choice->global) != 0) {
         memcpy(choice->global, global, sizeof choice->global);
-        choose(choice, device);
+        (device->info.gpu ? choose_for_gpu : choose_for_cpu)(choice, device);
     }
     return choice->local[0] ? choice->local : NULL;
 }

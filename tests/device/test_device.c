@@ -44,6 +44,18 @@ START_TEST(a_chosen_group_divides_the_range_and_fits_the_device)
     }
 }
 
+START_TEST(a_cpu_goes_along_the_rows_of_a_grid)
+{
+    const struct device_facts cpu = {.widest = {4096, 4096, 4096}};
+    struct group_choice choice = {.most = 4096};
+    ck_assert_mem_eq(group_choose(&choice, &cpu, NULL, (size_t[]){1185, 666, 20}), ((size_t[]){1185, 1, 1}),
+                     sizeof choice.local);
+    ck_assert_uint_eq(group_choose(&choice, &cpu, NULL, (size_t[]){10000, 7, 0})[0], 2500);
+    ck_assert_ptr_null(group_choose(&choice, &cpu, NULL, (size_t[]){3, 10000, 0}));
+    ck_assert_ptr_null(group_choose(&choice, &cpu, NULL, (size_t[]){64, 64, 0}));
+    ck_assert_ptr_null(group_choose(&choice, &cpu, NULL, (size_t[]){1000000, 0, 0}));
+}
+
 START_TEST(shares_divide_the_gpus_and_all_keep_the_cpu)
 {
     static const struct {
@@ -64,6 +76,7 @@ START_TEST(shares_divide_the_gpus_and_all_keep_the_cpu)
 
 void test_suite(TCase *tests)
 {
+    tcase_add_test(tests, a_cpu_goes_along_the_rows_of_a_grid);
     tcase_add_test(tests, shares_divide_the_gpus_and_all_keep_the_cpu);
     tcase_add_test(tests, selectors_pick_what_they_say);
     tcase_add_test(tests, a_chosen_group_divides_the_range_and_fits_the_device);
