@@ -173,9 +173,7 @@ static struct error *parse_xml(struct parse *parse)
     XML_SetElementHandler(parse->parser, start_element, end_element);
     XML_SetCharacterDataHandler(parse->parser, add_text);
     if (XML_Parse(parse->parser, parse->request->text, (int)length, true) != XML_STATUS_OK && !parse->error)
-        parse->error =
-            FAILED("its OME-XML is damaged: %s at byte %ld", XML_ErrorString(XML_GetErrorCode(parse->parser)),
-                   (long)XML_GetCurrentByteIndex(parse->parser));
+        parse->error = FAILED("its OME-XML is damaged: %s", XML_ErrorString(XML_GetErrorCode(parse->parser)));
     XML_ParserFree(parse->parser);
     return parse->error;
 }
