@@ -99,6 +99,12 @@ struct error *mem_create(clsched_call *call, size_t size, cl_mem *mem)
     return mem_from(call, NULL, size, mem);
 }
 
+void mem_release(cl_mem mem)
+{
+    if (mem)
+        clReleaseMemObject(mem);
+}
+
 struct error *mem_read(clsched_call *call, cl_mem mem, size_t offset, size_t size, void *to)
 {
     return CL_CALL(clEnqueueReadBuffer, clsched_call_queue(call), mem, CL_TRUE, offset, size, to, 0, NULL,

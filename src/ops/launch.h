@@ -54,6 +54,7 @@ struct error *launch_exactly(clsched_call *call, cl_kernel kernel, const size_t 
 
 struct error *mem_create(clsched_call *call, size_t size, cl_mem *mem);
 struct error *mem_from(clsched_call *call, const void *contents, size_t size, cl_mem *mem);
+void mem_release(cl_mem mem); /* NULL is ignored */
 
 /* Blocks until the queue's earlier commands are over. */
 struct error *mem_read(clsched_call *call, cl_mem mem, size_t offset, size_t size, void *to);

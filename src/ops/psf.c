@@ -189,8 +189,9 @@ static struct error *gaussian_tile(const struct tile *tile)
         float *to = (float *)tile->data + first;
         if ((float)factor == 0)
             memset(to, 0, width * sizeof *to);
-        for (size_t x = 0; x < width && (float)factor > 0; x++)
-            to[x] = (float)(factor * row[x]);
+        else
+            for (size_t x = 0; x < width; x++)
+                to[x] = (float)(factor * row[x]);
     }
     return NULL;
 }

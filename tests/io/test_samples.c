@@ -22,8 +22,7 @@ static void assert_as_listed(const struct image *image, char **row)
     ck_assert_str_eq(dtype, row[DTYPE]);
     double sum = 0, weighted = 0;
     for (size_t i = 0; i < layout_count(&image->layout); i++) {
-        double value;
-        dtype_to_doubles(image->layout.dtype, image->data, i, 1, &value);
+        double value = dtype_element(image->layout.dtype, image->data, i);
         sum += value;
         weighted += value * (double)(i % 251 + 1);
     }

@@ -211,9 +211,7 @@ struct error *harness_run(struct harness *harness, const struct pass *pass, stru
 
 double image_at(const struct image *image, size_t i)
 {
-    double value = 0;
-    dtype_to_doubles(image->layout.dtype, image->data, i, 1, &value);
-    return value;
+    return dtype_element(image->layout.dtype, image->data, i);
 }
 
 struct image uniform_image(uint64_t *seed, struct layout layout, double least, double beyond)

@@ -136,7 +136,7 @@ double clsched_array_value(clsched_array *array, size_t index)
         struct region whole = layout_whole(layout), one = region_part(layout, &whole, index, 1);
         union element element;
         if (!(error = read_and_wait(&work, array, &one, &element)))
-            dtype_to_doubles(layout->dtype, &element, 0, 1, &value);
+            value = dtype_element(layout->dtype, &element, 0);
     }
     call_end(&work, __func__, error);
     return value;

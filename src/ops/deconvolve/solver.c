@@ -97,8 +97,7 @@ static int make_plan(clsched_call *call, void *user, void **state)
 
 static void free_table(void *table)
 {
-    if (((struct table_by_plan *)table)->mem)
-        clReleaseMemObject(((struct table_by_plan *)table)->mem);
+    mem_release(((struct table_by_plan *)table)->mem);
     free(table);
 }
 

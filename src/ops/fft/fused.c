@@ -19,8 +19,7 @@ static void fused_destroy(void *state)
     struct fused_plan *plan = state;
     for (int axis = 0; axis < 3; axis++) {
         kernels_release(&plan->kernels[axis]);
-        if (plan->twiddles[axis])
-            clReleaseMemObject(plan->twiddles[axis]);
+        mem_release(plan->twiddles[axis]);
     }
     free(plan);
 }

@@ -104,10 +104,8 @@ static void lanes_destroy(void *state)
     struct plan *plan = state;
     for (int i = 0; i < 3; i++) {
         kernels_release(&plan->kernels[i]);
-        if (plan->twiddles[i])
-            clReleaseMemObject(plan->twiddles[i]);
-        if (plan->chirps[i])
-            clReleaseMemObject(plan->chirps[i]);
+        mem_release(plan->twiddles[i]);
+        mem_release(plan->chirps[i]);
     }
     free(plan);
 }

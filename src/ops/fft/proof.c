@@ -94,8 +94,7 @@ static struct error *apply(clsched_call *call, const struct fft_plan *plan, cons
         error = mem_read(call, noise, length * sizeof wrong, sizeof wrong, &wrong);
     if (right)
         *right &= wrong == 0;
-    if (noise)
-        clReleaseMemObject(noise);
+    mem_release(noise);
     kernels_release(&kernels);
     return error;
 }
@@ -187,8 +186,7 @@ struct error *fused_prove(clsched_call *call, const struct fft_trial *trial, con
             !(error = move_cells(call, plan, FUSED_STORE, all.planes, work, object)))
             error = apply(call, plan, expected, fused_gain(request), object, right);
     }
-    if (otf)
-        clReleaseMemObject(otf);
+    mem_release(otf);
     free(noise);
     free(psf);
     free(expected);
